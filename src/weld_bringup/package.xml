@@ -1,0 +1,18 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>weld_bringup</name>
+  <version>0.1.0</version>
+  <description>The weld command.</description>
+  <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>weld_core</exec_depend>
+  <exec_depend>weld_stereo</exec_depend>
+  <exec_depend>weld_detectors</exec_depend>
+  <exec_depend>weld_fusion</exec_depend>
+  <exec_depend>weld_records</exec_depend>
+  <exec_depend>weld_sim</exec_depend>
+  <exec_depend>weld_train</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,38 @@
+"""Where each sensor sits on the trolley."""
+
+import cv2
+import numpy as np
+
+from weld_core.samples import Mount
+
+BASE = "base_link"
+
+
+def pose_from(rotation: np.ndarray, translation: np.ndarray | tuple[float, ...] = (0, 0, 0)) -> np.ndarray:
+    """The 4×4 matrix of a rotation vector and a translation."""
+    pose = np.eye(4)
+    pose[:3, :3] = cv2.Rodrigues(np.asarray(rotation, float))[0]
+    pose[:3, 3] = translation
+    return pose
+
+
+class Mounts:
+    """The tree of static transforms."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, Mount] = {}
+
+    def add(self, mount: Mount) -> None:
+        self._parents[mount.child] = mount
+
+    def in_base(self, frame: str) -> np.ndarray | None:
+        """The pose of `frame` in base_link, or None while no chain of mounts joins them."""
+        (root, pose), (base_root, base) = self._to_root(frame), self._to_root(BASE)
+        return np.linalg.inv(base) @ pose if root == base_root else None
+
+    def _to_root(self, frame: str) -> tuple[str, np.ndarray]:
+        pose = np.eye(4)
+        for _ in self._parents:  # bounded, in case the mounts form a loop
+            if mount := self._parents.get(frame):
+                frame, pose = mount.parent, mount.pose @ pose
+        return frame, pose

@@ -1,0 +1,73 @@
+"""Finding a trolley's topics in a bag, and reading them as samples."""
+
+import re
+from collections.abc import Iterator
+
+from weld_core import messages
+from weld_core.bag import Bag
+from weld_core.errors import InputError
+from weld_core.samples import Sample
+from weld_core.settings import Topics
+
+SIDES = ("left", "right")
+
+
+class LapTopics:
+    def __init__(self, bag: Bag, chosen: Topics) -> None:
+        self._bag = bag
+        images = self._of_type(messages.IMAGE, messages.COMPRESSED)
+        self.images, self.infos = {}, {}
+        for side, given in zip(SIDES, (chosen.left, chosen.right), strict=True):
+            named = [topic for topic in images if side in topic.lower()]
+            # Of one camera's streams, the unrectified one matches its calibration, and the uncompressed one is best.
+            named = [topic for topic in named if "rect" not in topic] or named
+            named = [topic for topic in named if topic.removesuffix("/compressed") not in set(named) - {topic}]
+            unnamed = [topic for topic in images if not re.search("left|right", topic.lower())]
+            candidates = images if given else named or unnamed
+            self.images[side] = self._choose(f"{side} camera", f"--{side}-topic", candidates, given, bool(named))
+            self.infos[side] = self._info_of(self.images[side])
+        if self.images["left"] == self.images["right"]:
+            raise InputError(f"{self.images['left']} cannot be both the left and the right camera")
+        self.imu = self._choose("IMU", "--imu-topic", self._of_type(messages.IMU), chosen.imu)
+        fixes = self._of_type(messages.FIX)
+        self.gps = self._choose("GPS", "--gps-topic", fixes, chosen.gps) if fixes or chosen.gps else None
+        self._mounts = [topic for topic in self._of_type(messages.TF) if topic.endswith("tf_static")]
+        if not self._mounts:
+            raise InputError("no /tf_static in the bag: the mounts of the left camera and the IMU are needed")
+
+    @property
+    def frame_count(self) -> int:
+        return sum(self._bag.topics[topic][1] for topic in self.images.values())
+
+    def samples(self) -> Iterator[Sample]:
+        """Mounts and calibrations first, wherever they lie in the bag, then the rest as it was recorded."""
+        for _, message in self._bag.messages(self._mounts):
+            yield from messages.mounts_of(message)
+        for side, topic in self.infos.items():
+            yield messages.camera_of(next(self._bag.messages([topic]))[1], side)
+        sides = {topic: side for side, topic in self.images.items()}
+        for topic, message in self._bag.messages([*sides, self.imu, self.gps or ""]):
+            if topic in sides:
+                yield messages.frame_of(message, sides[topic])
+            else:
+                yield messages.imu_of(message) if topic == self.imu else messages.fix_of(message)
+
+    def _of_type(self, *types: str) -> list[str]:
+        return [topic for topic, (msgtype, _) in self._bag.topics.items() if msgtype in types]
+
+    def _info_of(self, image: str) -> str:
+        info = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        if info not in self._of_type(messages.CAMERA_INFO):
+            raise InputError(f"no calibration for {image}: the bag has no messages on {info}")
+        return info
+
+    @staticmethod
+    def _choose(what: str, option: str, candidates: list[str], given: str | None, sure: bool = True) -> str:
+        if given in candidates:
+            return given
+        if not candidates:
+            raise InputError(f"no {what} topic with messages in the bag")
+        if given or len(candidates) > 1 or not sure:
+            problem = f"{given} is no {what} topic of the bag" if given else f"the {what} topic is not clear"
+            raise InputError(f"{problem}: choose among {', '.join(candidates)} with {option}")
+        return candidates[0]

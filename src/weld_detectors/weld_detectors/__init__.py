@@ -1,0 +1,1 @@
+"""Image detectors, the point forest and sizing by region growing."""

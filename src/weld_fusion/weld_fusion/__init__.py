@@ -1,0 +1,1 @@
+"""Voting, grading and the pipelines that join the stages."""

@@ -1,0 +1,1 @@
+"""The trolley's angle round the pipe and its place on the map."""

@@ -1,0 +1,37 @@
+"""Where on the map a lap was driven."""
+
+import numpy as np
+
+from weld_core.errors import InputError
+from weld_core.samples import Fix
+
+_METRES_PER_DEGREE = 111_320
+#: Fixes that stay this far apart are of two joints, not of a wandering receiver.
+_APART_M = 40.0
+_MOST_FIXES = 4096
+
+
+class Place:
+    def __init__(self) -> None:
+        self._fixes: list[tuple[float, float]] = []
+
+    def add(self, fix: Fix) -> None:
+        if fix.valid:
+            self._fixes.append((fix.latitude, fix.longitude))
+        if len(self._fixes) > _MOST_FIXES:
+            del self._fixes[::2]
+
+    def finish(self) -> tuple[float, float] | None:
+        """The median latitude and longitude, or None without a fix."""
+        if not self._fixes:
+            return None
+        fixes = np.array(self._fixes)
+        fixes[:, 1] = np.unwrap(fixes[:, 1], period=360)
+        latitude, longitude = np.median(fixes, axis=0).tolist()
+        third = len(fixes) // 3
+        if third >= 3:
+            moved = np.median(fixes[-third:], axis=0) - np.median(fixes[:third], axis=0)
+            metres = np.hypot(moved[0], moved[1] * np.cos(np.radians(latitude))) * _METRES_PER_DEGREE
+            if metres > _APART_M:
+                raise InputError(f"the GPS moves {metres:.0f} m, so this is more than one joint: record one bag for each")
+        return latitude, (longitude + 180) % 360 - 180

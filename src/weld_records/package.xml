@@ -1,0 +1,15 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>weld_records</name>
+  <version>0.1.0</version>
+  <description>An inspection's record, report and mesh.</description>
+  <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>weld_core</exec_depend>
+  <exec_depend>weld_surface</exec_depend>
+  <exec_depend>weld_fusion</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

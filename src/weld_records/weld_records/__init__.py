@@ -1,0 +1,1 @@
+"""An inspection's record, report and mesh."""

@@ -1,0 +1,1 @@
+"""Rendered laps with exact truth."""

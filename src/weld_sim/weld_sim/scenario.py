@@ -1,0 +1,175 @@
+"""What a simulated lap consists of, and drawing one from a seed. Lengths are in millimetres."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from weld_core.errors import InputError
+from weld_core.settings import Simulation
+
+#: Kinds that `--flaws random` draws from.
+COMMON_KINDS = ("crack", "porosity", "undercut", "underfill", "excess")
+KINDS = (
+    *COMMON_KINDS,
+    *("transverse_crack", "toe_crack", "lack_of_fusion", "inclusion", "arc_strike", "burn_through", "misalignment"),
+)
+DIAMETERS = (114.3, 141.3, 168.3, 219.1, 273.0, 323.9, 406.4)
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """`size_mm` is a crack's or a blob's width, or a shape flaw's depth or height.
+
+    `across` places it: 0 on the weld's centre line, ±1 on a toe.
+    """
+
+    kind: str
+    angle_deg: float
+    length_mm: float
+    size_mm: float
+    across: float = 0.0
+
+
+@dataclass(frozen=True)
+class Joint:
+    """`seed` chooses the texture, the colours and the bead's small variations. A width of 0 means no weld."""
+
+    seed: int
+    diameter_mm: float
+    wall_mm: float = 8.0
+    cap_width_mm: float = 14.0
+    cap_height_mm: float = 1.3
+    passes: int = 1
+    high_low_mm: float = 0.0
+    ovality: float = 0.0
+    spatter: int = 0
+    marks: int = 0
+    gloss: float = 0.3
+    flaws: tuple[Flaw, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rig:
+    """`roll_deg` turns the camera pair about its line of sight: at 0 the baseline lies along the pipe."""
+
+    standoff_mm: float = 120.0
+    baseline_mm: float = 30.0
+    focal_px: float = 530.0
+    size: tuple[int, int] = (640, 480)
+    roll_deg: float = 0.0
+    pitch_deg: float = 0.0
+    offset_mm: float = 0.0
+    imu_turn: tuple[float, ...] = (0.0, 0.0, 0.0)
+    exposure: float = 1.0
+    noise: float = 1.5
+    defocus_px: float = 0.4
+    motion_blur_px: float = 0.0
+    jpeg_quality: int = 88
+
+
+@dataclass(frozen=True)
+class Drive:
+    """A negative `lap_deg` drives backwards. `slope_deg` tilts the pipe."""
+
+    lap_deg: float = 375.0
+    start_deg: float = 0.0
+    speed_mm_s: float = 50.0
+    fps: float = 5.0
+    lag_s: float = 0.0
+    slope_deg: float = 0.0
+    wobble: float = 1.0
+    stall_s: float = 0.0
+    gyro_bias_dps: float = 3.0
+    place: tuple[float, float] | None = (52.0, 5.0)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    joint: Joint
+    rig: Rig = Rig()
+    drive: Drive = Drive()
+
+
+def draw_flaw(kind: str, angle_deg: float, joint: Joint, rng: np.random.Generator, slight: bool = False) -> Flaw:
+    """A flaw that level C rejects or, if `slight` is allowed, one of any size."""
+    side, anywhere = float(rng.choice([-1, 1])), rng.uniform(-0.6, 0.6)
+    excess = 1 + 0.15 * joint.cap_width_mm
+    length, size, across = {
+        "crack": ((4 if slight else 8, 30), (0.2 if slight else 0.3, 0.8), anywhere),
+        "transverse_crack": ((4 if slight else 6, joint.cap_width_mm), (0.22 if slight else 0.3, 0.7), anywhere / 3),
+        "toe_crack": ((8, 30), (0.3, 0.7), side * rng.uniform(0.95, 1.15)),
+        "lack_of_fusion": ((8, 30), (0.5, 1.0), side),
+        "porosity": ((0.7 if slight else 2.4, 4.2), (1, 1), anywhere * (1.4 if slight else 1)),
+        "inclusion": ((4, 10), (1.5, 3.5), anywhere),
+        "arc_strike": ((4, 9), (3, 5), side * (1 + 9 / max(joint.cap_width_mm, 1))),
+        "burn_through": ((6, 9), (1, 1), anywhere / 4),
+        "undercut": ((8 if slight else 22, 45), (0.2 if slight else 0.75, 1.3), side),
+        "underfill": ((15 if slight else 30, 45), (0.3 if slight else 1.05, 1.5), 0.0),
+        "excess": ((20, 45), (excess + 0.8, excess + 2.2), 0.0),
+        "misalignment": ((0, 0), (3.5, 4.2), 0.0),
+    }[kind]
+    length_mm = float(np.exp(rng.uniform(*np.log(length)))) if kind != "misalignment" else 0.0
+    round_one = kind in ("porosity", "burn_through")
+    return Flaw(kind, angle_deg % 360, length_mm, length_mm if round_one else rng.uniform(*size), across)
+
+
+def draw_scenario(settings: Simulation) -> Scenario:
+    rng = np.random.default_rng(settings.seed)
+    width = rng.uniform(10, 22)
+    diameter = float(rng.choice(DIAMETERS))
+    joint = Joint(
+        seed=settings.seed,
+        diameter_mm=settings.diameter_mm or diameter,
+        wall_mm=settings.wall_mm,
+        cap_width_mm=width,
+        cap_height_mm=rng.uniform(0.45, 0.72) * (1 + 0.13 * width),
+        passes=int(rng.choice([1, 1, 2, 3])) if width > 15 else 1,
+        high_low_mm=rng.uniform(0, 0.8) * (rng.random() < 0.5),
+        ovality=rng.uniform(0, 0.004),
+        spatter=int(rng.choice([0, 0, 6, 25])),
+        marks=int(rng.choice([0, 3, 10])),
+        gloss=rng.uniform(0.05, 0.7),
+    )
+    standoff = rng.uniform(95, 140)
+    rig = Rig(
+        standoff_mm=standoff,
+        baseline_mm=standoff * rng.uniform(0.2, 0.3),
+        focal_px=standoff / rng.uniform(0.19, 0.25),
+        roll_deg=float(rng.choice([0, 0, 0, 180, 90])) + rng.normal(0, 1),
+        pitch_deg=rng.normal(0, 2),
+        offset_mm=rng.uniform(-6, 6),
+        imu_turn=tuple(rng.normal(0, 1.5, 3)),
+        exposure=rng.uniform(0.7, 1.25),
+        noise=rng.uniform(0.8, 3),
+        defocus_px=rng.uniform(0.2, 0.6),
+        motion_blur_px=rng.uniform(0, 1.2),
+        jpeg_quality=int(rng.integers(80, 96)),
+    )
+    drive = Drive(
+        lap_deg=settings.lap_deg,
+        start_deg=rng.uniform(0, 360),
+        speed_mm_s=settings.speed_mm_s,
+        fps=settings.fps,
+        lag_s=settings.lag_s,
+        slope_deg=rng.normal(0, 8),
+        wobble=rng.uniform(0, 1.5),
+        gyro_bias_dps=rng.uniform(0, 8),
+        place=(rng.uniform(50, 54), rng.uniform(4, 9)),
+    )
+    kinds = _kinds(settings.flaws, rng, room=int(np.pi * joint.diameter_mm / 65))
+    angles = rng.uniform(0, 360) + np.arange(len(kinds)) * 360 / max(len(kinds), 1)
+    flaws = tuple(draw_flaw(kind, float(angle), joint, rng) for kind, angle in zip(kinds, angles, strict=True))
+    return Scenario(replace(joint, flaws=flaws), rig, drive)
+
+
+def _kinds(text: str, rng: np.random.Generator, room: int) -> list[str]:
+    if text == "none":
+        return []
+    if text == "random":
+        return [str(kind) for kind in rng.choice(COMMON_KINDS, min(room, rng.integers(1, 7)))]
+    kinds = [kind.strip() for kind in text.split(",")]
+    if unknown := [kind for kind in kinds if kind not in KINDS]:
+        raise InputError(f"--flaws: {unknown[0]!r} is not one of {', '.join(KINDS)}")
+    if len(kinds) > room:
+        raise InputError(f"--flaws: this pipe has room for {room} flaws")
+    return kinds
