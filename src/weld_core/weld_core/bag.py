@@ -1,23 +1,28 @@
 """Reading any recording as a stream of messages."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from weld_core.errors import InputError
 
-BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 
+def _storage_of(path: Path) -> list[Path]:
+    """An uncompressed bag folder is opened by its files.
 
-def part_of(path: Path) -> tuple[str, int]:
-    """A split bag's parts are `name_0.mcap`, `name_1.mcap`: the name that they share, and this one's number."""
-    match = re.fullmatch(r"(.*)_(\d+)", path.stem)
-    return (f"{match[1]}_*{path.suffix}", int(match[2])) if match else (path.name, 0)
+    Through the folder, rosbags drops every topic whose QoS is spelt differently in metadata.yaml and in the file.
+    """
+    if not path.is_dir():
+        return [path]
+    about = yaml.safe_load((path / "metadata.yaml").read_bytes())["rosbag2_bagfile_information"]
+    if str(about.get("compression_mode") or "none").lower() != "none":
+        return [path]
+    return [path / Path(name).name for name in about["relative_file_paths"]]
 
 
 class Bag:
@@ -26,7 +31,8 @@ class Bag:
     def __init__(self, paths: Collection[Path]) -> None:
         self.paths = list(paths)
         with self._reading():
-            self._reader = AnyReader(self.paths, default_typestore=get_typestore(Stores.ROS2_JAZZY))
+            files = [file for path in self.paths for file in _storage_of(path)]
+            self._reader = AnyReader(files, default_typestore=get_typestore(Stores.ROS2_JAZZY))
             self._reader.open()
         #: The type and the number of messages of each topic that has any.
         self.topics = {
@@ -47,7 +53,7 @@ class Bag:
                 yield connection.topic, self._reader.deserialize(data, connection.msgtype)
         listed = sum(each.msgcount for each in connections)
         if read < listed:
-            raise InputError(f"{self.paths[0]}: the bag lists {listed} messages, but only {read} could be read")
+            raise InputError(f"the bag lists {listed} messages, but only {read} could be read")
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -55,4 +61,4 @@ class Bag:
             yield
         except Exception as error:  # A damaged file fails in any of the storage, compression and CDR libraries.
             cause = " ".join(str(error).split()) or type(error).__name__
-            raise InputError(f"{self.paths[0]}: not a readable bag ({cause})") from None
+            raise InputError(f"not a readable bag ({cause})") from None

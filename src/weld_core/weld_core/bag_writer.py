@@ -18,7 +18,9 @@ Entry = tuple[int, str, str, Fields]
 
 def build(store: Typestore, msgtype: str, fields: Fields) -> Any:
     """A rosbags message; fields that are not given are zero or empty."""
-    return store.types[msgtype](**{name: _value(store, kind, fields.get(name)) for name, kind in store.fielddefs[msgtype][1]})
+    return store.types[msgtype](
+        **{name: _value(store, kind, fields.get(name)) for name, kind in store.fielddefs[msgtype][1]}
+    )
 
 
 def _value(store: Typestore, kind: Any, given: Any) -> Any:

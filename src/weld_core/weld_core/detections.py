@@ -34,6 +34,13 @@ class Detections:
     def rows(self) -> list[tuple[np.ndarray, float, str]]:
         return list(zip(self.boxes, self.scores.tolist(), self.labels.tolist(), strict=True))
 
+    def plain(self) -> list[dict[str, Any]]:
+        """As JSON holds them."""
+        return [
+            {"label": label, "score": round(score, 4), "box": box.round(1).tolist()}
+            for box, score, label in self.rows()
+        ]
+
     def __len__(self) -> int:
         return len(self.scores)
 

@@ -18,8 +18,13 @@ ISO6520 = {
 #: Kinds that the gauge alone confirms or dismisses on a lap.
 SHAPE_KINDS = ("undercut", "underfill", "excess", "misalignment", "toe_angle")
 
+VOTERS = ("photo", "contour", "surface")
+
 #: Labels that locate the seam and cast no vote.
 SEAM_LABELS = ("good_weld", "bad_weld")
 
 #: What the shipped image models give, in the order of their outputs.
 PHOTO_LABELS = ("bad_weld", "crack", "excess", "good_weld", "porosity", "spatter")
+
+#: What the point forest calls each point of the surface.
+POINT_CLASSES = ("sound", "crack", "porosity", "spatter", "inclusion", "other")

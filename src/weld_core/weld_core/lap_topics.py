@@ -28,8 +28,8 @@ class LapTopics:
             self.infos[side] = self._info_of(self.images[side])
         if self.images["left"] == self.images["right"]:
             raise InputError(f"{self.images['left']} cannot be both the left and the right camera")
-        self.imu = self._choose("IMU", "--imu-topic", self._of_type(messages.IMU), chosen.imu)
-        fixes = self._of_type(messages.FIX)
+        imus, fixes = self._of_type(messages.IMU), self._of_type(messages.FIX)
+        self.imu = self._choose("IMU", "--imu-topic", imus, chosen.imu) if imus or chosen.imu else None
         self.gps = self._choose("GPS", "--gps-topic", fixes, chosen.gps) if fixes or chosen.gps else None
         self._mounts = [topic for topic in self._of_type(messages.TF) if topic.endswith("tf_static")]
         if not self._mounts:
@@ -46,7 +46,7 @@ class LapTopics:
         for side, topic in self.infos.items():
             yield messages.camera_of(next(self._bag.messages([topic]))[1], side)
         sides = {topic: side for side, topic in self.images.items()}
-        for topic, message in self._bag.messages([*sides, self.imu, self.gps or ""]):
+        for topic, message in self._bag.messages([*sides, self.imu or "", self.gps or ""]):
             if topic in sides:
                 yield messages.frame_of(message, sides[topic])
             else:

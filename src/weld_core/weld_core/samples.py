@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weld_core.errors import InputError
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -28,6 +30,14 @@ class Camera:
     k: np.ndarray
     r: np.ndarray
     p: np.ndarray
+
+    def check_size(self, image: np.ndarray) -> None:
+        """Sensor modes crop differently, so a calibration cannot be rescaled to another size."""
+        if image.shape[:2] != (self.height, self.width):
+            raise InputError(
+                f"the {self.side} image is {image.shape[1]}×{image.shape[0]}, "
+                f"but its calibration is for {self.width}×{self.height}"
+            )
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Job(Scale):
         None, "--diameter", float, "Nominal outer diameter, checked against the fitted one", "mm", (20, 3000)
     )
     standard: str = setting(
-        "iso5817-c", "--standard", str, "Standard and level", choices=("iso5817-b", "iso5817-c", "iso5817-d")
+        "iso5817-c", "--standard", str, "iso5817-b, iso5817-c, iso5817-d, api1104, b31.3, or your own limits file"
     )
     weld: str | None = setting(None, "--weld", str, "The joint's weld number")
     facing: str = setting(
@@ -121,3 +121,11 @@ class Simulation(Settings):
     lag_s: float = setting(0.0, "--lag", float, "Delay of the right camera", "s", (0, 1))
     storage: str = setting("mcap", "--storage", str, "Bag format", choices=("mcap", "sqlite3"))
     images: str = setting("jpeg", "--images", str, "Image format", choices=("jpeg", "raw"))
+
+
+@dataclass(frozen=True)
+class Training(Settings):
+    """The defaults are what the shipped models were trained with."""
+
+    steps: int = setting(2400, "--steps", int, "Batches in each of a detector's two stages", range=(1, 10**7))
+    laps: int = setting(150, "--laps", int, "Rendered laps to learn from", range=(1, 10**5))

@@ -10,6 +10,7 @@ import yaml
 from weld_core.detections import Detections
 from weld_core.errors import InputError
 from weld_core.images import images_in
+from weld_core.kinds import SEAM_LABELS
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,13 @@ class LabelledImage:
 
     path: Path
     truth: Detections
+
+    def labelled_for(self, label: str) -> bool:
+        """Photo sets are labelled in part: a photo with no seam box, or no spatter box, may still show them."""
+        for group in (SEAM_LABELS, ("spatter",)):
+            if label in group:
+                return bool(np.isin(self.truth.labels, group).any())
+        return True
 
 
 def read_split(root: Path, split: str) -> list[LabelledImage]:

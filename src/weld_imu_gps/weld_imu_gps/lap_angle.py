@@ -57,7 +57,11 @@ class LapAngle:
         aa, ab, bb = self._spread
         # Across a gap in the stream, the trolley may have changed its speed.
         guess = (0.3 * dt) ** 2 if dt > 0.2 else 0.0
-        self._spread = (aa - 2 * dt * ab + dt * dt * bb + _GYRO_NOISE**2 * dt + guess, ab - dt * bb, bb + _BIAS_WALK**2 * dt)
+        self._spread = (
+            aa - 2 * dt * ab + dt * dt * bb + _GYRO_NOISE**2 * dt + guess,
+            ab - dt * bb,
+            bb + _BIAS_WALK**2 * dt,
+        )
 
     def _correct(self, measured: float, noise: float) -> None:
         aa, ab, bb = self._spread

@@ -33,5 +33,7 @@ class Place:
             moved = np.median(fixes[-third:], axis=0) - np.median(fixes[:third], axis=0)
             metres = np.hypot(moved[0], moved[1] * np.cos(np.radians(latitude))) * _METRES_PER_DEGREE
             if metres > _APART_M:
-                raise InputError(f"the GPS moves {metres:.0f} m, so this is more than one joint: record one bag for each")
+                raise InputError(
+                    f"the GPS moves {metres:.0f} m, so this is more than one joint: record one bag for each"
+                )
         return latitude, (longitude + 180) % 360 - 180

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from weld_core.filters import ring_mean
 from weld_sim.noise import ring_noise, smoothstep
 from weld_sim.scenario import Flaw, Joint
 
@@ -48,7 +49,9 @@ class Bead:
         waves = round(self.circumference / rng.uniform(0.9, 3.2))
         phase = (self.s + local**2 * self.width * rng.uniform(-0.35, 0.35) / joint.passes) / self.circumference * waves
         #: The ripples that freezing leaves, from -1 to 1.
-        self.ripple = np.sin(2 * np.pi * (phase + wave(5) * rng.uniform(0.05, 0.4))) * (0.75 + 0.2 * wave(3)).clip(0.1, 1)
+        self.ripple = np.sin(2 * np.pi * (phase + wave(5) * rng.uniform(0.05, 0.4))) * (0.75 + 0.2 * wave(3)).clip(
+            0.1, 1
+        )
         self.ripple *= self.on_cap
         ramp = self.step / 2 * self.across.clip(-1, 1)
         self.height = self.cap * crown + ramp - self.grooves
@@ -70,7 +73,7 @@ class Bead:
 
     def profile(self) -> dict[str, list[float]]:
         rows = [self.row_of(angle) for angle in range(360)]
-        columns = {"cap_height_mm": self.peak, "width_mm": self.width}
+        columns = {"cap_height_mm": ring_mean(self.peak, round(5 / CELL_MM) + 1), "width_mm": self.width}
         return {name: values[rows, 0].astype(float).round(3).tolist() for name, values in columns.items()}
 
     @staticmethod

@@ -27,6 +27,7 @@ class StereoPair:
             for side, sign in (("left", -1), ("right", 1))
         }
         self.cameras = self._calibrate()
+        self.mounts["right"] = self.mounts["right"] @ pose_from(np.radians(rig.drift_deg))
         grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in rig.size))).reshape(-1, 1, 2)
         self._rays = {
             side: cv2.undistortPoints(grid, camera.k, camera.d).reshape(*rig.size[::-1], 2)
@@ -64,13 +65,14 @@ class StereoPair:
             for side, (k, d), r, p in zip(self.mounts, lenses, (r1, r2), (p1, p2), strict=True)
         }
 
-    def shoot(self, side: str, base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def shoot(self, side: str, base: np.ndarray, rolling: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """The BGR picture and true depth in millimetres, with base_link at the pose `base` in the pipe's frame."""
         joint, rig = self._scenario.joint, self._scenario.rig
         lamps = np.c_[self._lamps @ base[:3, :3].T + base[:3, 3], self._power]
         radius = joint.diameter_mm / 2
         surface = (radius, joint.ovality * radius, self._band, CELL_MM, self._steel)
-        image, depth = cast(self._rays[side], base @ self.mounts[side], *surface, lamps, self._ambient, self._shine)
+        light = (lamps, self._ambient, self._shine)
+        image, depth = cast(self._rays[side], base @ self.mounts[side], *surface, *light, rolling)
         if self._metered is None:  # Exposure is locked at the first frame.
             self._metered = float(np.percentile(image[::4, ::4, 1][np.isfinite(depth[::4, ::4])], 98))
         image = cv2.GaussianBlur(image, (0, 0), rig.defocus_px)

@@ -71,8 +71,9 @@ class SimulatedLap:
     def _stamp(self, time_s: float) -> int:
         return self.start_ns + round(time_s * 1e9)
 
-    def _picture(self, side: str, time_s: float, jpeg: bool) -> np.ndarray:
-        image = self.pair.shoot(side, self.motion.base(time_s))[0]
+    def picture(self, side: str, time_s: float, jpeg: bool) -> np.ndarray:
+        rolling = self.motion.angle(time_s + self.scenario.rig.readout_s) - self.motion.angle(time_s)
+        image = self.pair.shoot(side, self.motion.base(time_s), rolling)[0]
         if not jpeg:
             return image
         return cv2.imdecode(messages.jpeg_fields({}, image, self.scenario.rig.jpeg_quality)["data"], cv2.IMREAD_COLOR)
@@ -81,12 +82,13 @@ class SimulatedLap:
         drive, end = self.scenario.drive, self.motion.duration_s + self.scenario.drive.lag_s
         rng = np.random.default_rng([self.scenario.joint.seed, 4])
         imu = (Imu(self._stamp(time), "imu_link", *self.motion.imu(time)) for time in np.arange(0, end, 1 / IMU_HZ))
+        latitude, longitude = drive.place or (0, 0)
         fixes = (
-            Fix(self._stamp(time), *(np.array(drive.place or (0, 0)) + rng.normal(0, 2e-5, 2)), drive.place is not None)
+            Fix(self._stamp(time), rng.normal(latitude, 2e-5), rng.normal(longitude, 2e-5), drive.place is not None)
             for time in np.arange(0.5, end)
         )
         left, right = (
-            [Frame(self._stamp(time), side, partial(self._picture, side, time, jpeg)) for time in self.frame_times + lag]
+            [Frame(self._stamp(time), side, partial(self.picture, side, time, jpeg)) for time in self.frame_times + lag]
             for side, lag in (("left", 0.0), ("right", drive.lag_s))
         )
         streams: list[Iterator[Frame | Imu | Fix]] = [imu, iter(left), iter(right), fixes]
@@ -105,7 +107,12 @@ class SimulatedLap:
                     camera, topic = self.pair.cameras[sample.side], f"/stereo/{sample.side}"
                     header = messages.header_fields(stamp, camera.frame_id)
                     if images == "raw":
-                        yield stamp, f"{topic}/image_raw", messages.IMAGE, messages.image_fields(header, sample.decode())
+                        yield (
+                            stamp,
+                            f"{topic}/image_raw",
+                            messages.IMAGE,
+                            messages.image_fields(header, sample.decode()),
+                        )
                     else:
                         fields = messages.jpeg_fields(header, sample.decode(), self.scenario.rig.jpeg_quality)
                         yield stamp, f"{topic}/image_raw/compressed", messages.COMPRESSED, fields

@@ -31,9 +31,12 @@ class Motion:
         self._gyro_bias = rng.uniform(-1, 1, 3) * np.radians(drive.gyro_bias_dps)
         self._accel_bias = rng.normal(0, 0.05, 3)
 
+    def angle(self, time_s: float) -> float:
+        return float(np.interp(time_s, self._times, self._angles))
+
     def base(self, time_s: float) -> np.ndarray:
         """The pose of base_link, in millimetres."""
-        angle = float(np.interp(time_s, self._times, self._angles))
+        angle = self.angle(time_s)
         sway = np.sin(angle * self._waves[0] + self._waves[1]) * self._drive.wobble
         radius = self._joint.diameter_mm / 2 * (1 + self._joint.ovality * np.cos(2 * angle))
         return pose_from(np.array([0, angle, 0])) @ pose_from(sway[:3] * 0.004, (0, sway[3], radius + sway[4] * 0.3))

@@ -32,11 +32,13 @@ def cast(
     lamps: np.ndarray,
     ambient: float,
     shine: float,
+    rolling: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Linear BGR radiance, and depth along the optical axis.
 
     `rays` are x/z and y/z of each pixel, `pose` puts the camera in the pipe's frame and `lamps` are rows of position
-    and power. `band` has the layers height, slope round, slope along, B, G, R, cover and gloss.
+    and power. `band` has the layers height, slope round, slope along, B, G, R, cover and gloss. The trolley turns by
+    `rolling` while the rows are read out.
     """
     image = np.zeros((rays.shape[0], rays.shape[1], 3), np.float32)
     depth = np.full(rays.shape[:2], np.nan, np.float32)
@@ -57,14 +59,16 @@ def cast(
                 continue
             t0 = (-b - math.sqrt(root)) / a
             sine, cosine = (ox + t0 * dx) / radius, (oz + t0 * dz) / radius
-            angle0 = math.atan2(sine, cosine)
+            angle0 = math.atan2(sine, cosine) + rolling * (v / rays.shape[0] - 0.5)
             sinking, turning = dx * sine + dz * cosine, (dx * cosine - dz * sine) / radius
             bulge = oval * (cosine * cosine - sine * sine)
             step = height = 0.0
             for _ in range(10):
                 lap = (angle0 + turning * step * (1 - height / radius)) / (2 * math.pi)
                 axial = oy + (t0 + step) * dy
-                at = _corners(lap * rows, min(max(axial / cell + (columns - 1) / 2, 0.0), columns - 1.001), rows, columns)
+                at = _corners(
+                    lap * rows, min(max(axial / cell + (columns - 1) / 2, 0.0), columns - 1.001), rows, columns
+                )
                 height = _read(band, at, 0) + bulge
                 miss = (height - (turning * step) ** 2 * radius / 2) / sinking - step
                 step += miss

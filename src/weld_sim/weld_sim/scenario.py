@@ -65,6 +65,9 @@ class Rig:
     defocus_px: float = 0.4
     motion_blur_px: float = 0.0
     jpeg_quality: int = 88
+    readout_s: float = 0.0
+    #: How the right camera has turned since it was calibrated.
+    drift_deg: tuple[float, ...] = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -166,7 +169,7 @@ def _kinds(text: str, rng: np.random.Generator, room: int) -> list[str]:
     if text == "none":
         return []
     if text == "random":
-        return [str(kind) for kind in rng.choice(COMMON_KINDS, min(room, rng.integers(1, 7)))]
+        return [str(kind) for kind in rng.choice(COMMON_KINDS, min(room, int(rng.integers(1, 7))))]
     kinds = [kind.strip() for kind in text.split(",")]
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise InputError(f"--flaws: {unknown[0]!r} is not one of {', '.join(KINDS)}")

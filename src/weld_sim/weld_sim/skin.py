@@ -48,7 +48,9 @@ class Skin:
     def _steel(self) -> np.ndarray:
         rng = self._rng
         grey = rng.uniform(0.12, 0.4) * (1 + rng.uniform(-0.02, 0.25) * np.array([-1, 0, 1]))
-        rust = smoothstep((tile_noise(rng, TILE, rng.uniform(1.2, 1.7), 4) - rng.uniform(-0.3, 3)) / rng.uniform(0.3, 2))
+        rust = smoothstep(
+            (tile_noise(rng, TILE, rng.uniform(1.2, 1.7), 4) - rng.uniform(-0.3, 3)) / rng.uniform(0.3, 2)
+        )
         scale = smoothstep((tile_noise(rng, TILE, 1.6, 5) - rng.uniform(0.8, 3.5)) * 5)
         colour = grey + rust[..., None] * (np.array([0.06, 0.13, 0.27]) * rng.uniform(0.6, 1.4) - grey)
         grain = tile_noise(rng, TILE, rng.uniform(0.7, 1.15), rng.uniform(1.5, 4), np.exp(rng.normal(0, 0.3)))
@@ -105,7 +107,9 @@ class Skin:
         rng, bead = self._rng, self.bead
         along = np.linspace(-0.5, 0.5, round(flaw.length_mm / CELL_MM * 2))
         rough = 0.15 if flaw.kind == "lack_of_fusion" else 1.0
-        wander = sum(ring_noise(rng, along.size * 2, period)[: along.size] * size for period, size in ((200, 4), (30, 1)))
+        wander = sum(
+            ring_noise(rng, along.size * 2, period)[: along.size] * size for period, size in ((200, 4), (30, 1))
+        )
         wander = wander * rng.uniform(0.2, 1.3) * rough * min(flaw.length_mm / 15, 1)
         turn = {"crack": rng.normal(0, 0.15), "transverse_crack": np.pi / 2 + rng.normal(0, 0.4)}.get(flaw.kind, 0.0)
         line = along * flaw.length_mm / CELL_MM

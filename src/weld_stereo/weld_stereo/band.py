@@ -19,7 +19,9 @@ def _band_costs(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: i
             if 0 <= source < width - 1:
                 whole = np.uint32(source)
                 share = source - _F(whole)
-                warped[x + reach] = np.uint8(_F(right[y, whole]) * (_F(1) - share) + _F(right[y, whole + 1]) * share + _F(0.5))
+                warped[x + reach] = np.uint8(
+                    _F(right[y, whole]) * (_F(1) - share) + _F(right[y, whole + 1]) * share + _F(0.5)
+                )
         for index in range(2 * reach + 1):
             line, cost, own = warped[2 * reach - index :], costs[index, y], left[y]
             for x in range(width):
@@ -74,7 +76,12 @@ def _evidence(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.
             # Three neighbours in one word, so that the arithmetic below needs no gather and runs as vectors.
             for x in range(cells):
                 at = starts[x]
-                word[x] = line[at] | line[at + np.uint32(1)] << 8 | line[at + np.uint32(2)] << 16 | line[at + np.uint32(3)] << 24
+                word[x] = (
+                    line[at]
+                    | line[at + np.uint32(1)] << 8
+                    | line[at + np.uint32(2)] << 16
+                    | line[at + np.uint32(3)] << 24
+                )
             pixels, asked, weight, misfit = left[2 * row + half], sums[0, row], sums[1, row], sums[2, row]
             for x in range(cells - 2):
                 packed, share = word[x + 1], shares[x + 1]

@@ -28,7 +28,9 @@ def match(left: np.ndarray, right: np.ndarray, pipe: bool = False) -> np.ndarray
     only a narrow band round that surface is searched. Otherwise they give the range for semi-global matching.
     """
     if left.shape != right.shape:
-        raise InputError(f"the images differ in size: {left.shape[1]}×{left.shape[0]} and {right.shape[1]}×{right.shape[0]}")
+        raise InputError(
+            f"the images differ in size: {left.shape[1]}×{left.shape[0]} and {right.shape[1]}×{right.shape[0]}"
+        )
     if min(left.shape) < SMALLEST_SIDE:
         raise InputError(f"the images are too small to match: each side needs {SMALLEST_SIDE} pixels")
     levels = [(left, right)]

@@ -21,11 +21,15 @@ def right_from_left(left: Camera, right: Camera) -> np.ndarray:
         if not (np.isfinite(numbers).all() and camera.k[0, 0] > 0 and camera.p[0, 0] > 0):
             raise InputError(f"the {camera.side} camera is not calibrated: its focal length is 0")
         if camera.distortion_model not in (*_PINHOLE_MODELS, "equidistant"):
-            raise InputError(f"the {camera.side} camera's distortion model {camera.distortion_model!r} is not supported")
+            raise InputError(
+                f"the {camera.side} camera's distortion model {camera.distortion_model!r} is not supported"
+            )
     shift = right.p[:, 3] / right.p[0, 0] - left.p[:, 3] / left.p[0, 0]
     baseline = np.linalg.norm(shift)
     if baseline == 0 or min(np.linalg.det(left.r), np.linalg.det(right.r)) < 0.99:
-        raise InputError("the cameras are not calibrated as a pair: the right camera's P has no baseline, or R is empty")
+        raise InputError(
+            "the cameras are not calibrated as a pair: the right camera's P has no baseline, or R is empty"
+        )
     if shift[0] > 0:
         raise InputError("the calibration puts the right camera on the left: P[3] must be −fx × baseline")
     if baseline > 2:
@@ -93,11 +97,7 @@ class Rectifier:
 
     def rectify(self, index: int, image: np.ndarray) -> np.ndarray:
         camera = self.cameras[index]
-        if image.shape[:2] != (camera.height, camera.width):
-            raise InputError(
-                f"the {camera.side} image is {image.shape[1]}×{image.shape[0]}, "
-                f"but its calibration is for {camera.width}×{camera.height}"
-            )
+        camera.check_size(image)
         shrink = camera.k[0, 0] / self.focal
         if shrink > 1.3:
             image = cv2.GaussianBlur(image, (0, 0), 0.4 * shrink)

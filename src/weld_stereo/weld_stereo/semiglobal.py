@@ -24,8 +24,10 @@ def _census(padded: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _costs(left: np.ndarray, right: np.ndarray, codes: np.ndarray, others: np.ndarray, low: int, count: int) -> np.ndarray:
-    """Hamming distance plus a capped grey difference. The right images come mirrored, so that disparity runs forwards."""
+def _costs(
+    left: np.ndarray, right: np.ndarray, codes: np.ndarray, others: np.ndarray, low: int, count: int
+) -> np.ndarray:
+    """Hamming distance plus a capped grey difference. The right images come mirrored, so disparity runs forwards."""
     height, width = left.shape
     costs = np.full((height, width, count), _UNMATCHED, np.uint8)
     for y in range(height):
@@ -39,7 +41,7 @@ def _costs(left: np.ndarray, right: np.ndarray, codes: np.ndarray, others: np.nd
                 bits = np.uint32(bits - (bits >> 1 & 0x55555555))
                 bits = np.uint32((bits & 0x33333333) + (bits >> 2 & 0x33333333))
                 bits = np.uint32(np.uint32(bits + (bits >> 4) & 0x0F0F0F0F) * 0x01010101) >> 24
-                cost[index] = bits + min(np.uint8(max(grey, greys[index]) - min(grey, greys[index])) >> 1, 8)
+                cost[index] = bits + np.minimum(np.uint8(max(grey, greys[index]) - min(grey, greys[index])) >> 1, 8)
     return costs
 
 
@@ -54,7 +56,7 @@ def _step(cost: np.ndarray, before: np.ndarray, after: np.ndarray, total: np.nda
         after[index + 1] = value
         total[index] += value
         lowest = min(lowest, value)
-    return lowest
+    return int(lowest)
 
 
 @njit(cache=True, nogil=True)

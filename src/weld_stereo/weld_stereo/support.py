@@ -24,7 +24,9 @@ def sure_matches(left: np.ndarray, right: np.ndarray, step: int) -> np.ndarray:
                 for offset in range(2 * _REACH + 1):
                     value, line = left[row, x - _REACH + offset], right[row, offset:]
                     for place in range(places):
-                        cost[place] = np.int16(cost[place] + np.uint8(max(value, line[place]) - min(value, line[place])))
+                        cost[place] = np.int16(
+                            cost[place] + np.uint8(max(value, line[place]) - min(value, line[place]))
+                        )
             best = np.argmin(cost)
             if best == 0 or best == places - 1:
                 continue

@@ -1,0 +1,31 @@
+VENV ?= .venv
+BIN := $(VENV)/bin
+EXTRAS ?= dev
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint setup
+
+demo: setup
+	rm -rf out/demo
+	$(BIN)/weld simulate --out out/demo/lap --seed 7 --diameter 219.1 --flaws crack,porosity,undercut,excess,underfill
+	$(BIN)/weld inspect out/demo/lap/bag --wall 8 --weld DEMO-1 --out out/demo/reports
+
+test: setup
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(VENV)/installed-$(EXTRAS)
+
+$(BIN)/python:
+	python3 -c 'import ensurepip' || { $(SUDO) apt-get update && $(SUDO) apt-get install -y python3-venv; }
+	python3 -c 'import sys; sys.exit(sys.version_info < (3, 11) and "weld needs Python 3.11 or newer")'
+	python3 -m venv $(VENV)
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,5 @@
+import sys
+
+from weld_bringup.cli import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""`weld stereo`."""
+
+import argparse
+import json
+
+import cv2
+import numpy as np
+
+from weld_core.calibration_files import read_pair
+from weld_core.errors import InputError
+from weld_core.files import staged
+from weld_core.images import read_image
+from weld_core.ply import write_ply
+from weld_stereo.matching import match
+from weld_stereo.rectification import Rectifier
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.cloud and not arguments.calibration:
+        raise InputError("--cloud needs --calibration: without one, the pair's scale is unknown")
+    images = [read_image(arguments.left), read_image(arguments.right)]
+    rectifier = Rectifier.as_calibrated(*read_pair(arguments.calibration)) if arguments.calibration else None
+    if rectifier:
+        images = [rectifier.rectify(index, image) for index, image in enumerate(images)]
+    disparity = match(cv2.cvtColor(images[0], cv2.COLOR_BGR2GRAY), cv2.cvtColor(images[1], cv2.COLOR_BGR2GRAY))
+    if rectifier:
+        disparity[rectifier.outside] = np.nan
+    known = disparity[np.isfinite(disparity)]
+    if known.size and np.percentile(known, 90) + (rectifier.offset if rectifier else 0) < -1:
+        raise InputError("nearly all disparities are negative: the left and right images seem to be swapped")
+    if arguments.disparity:
+        with staged(arguments.disparity) as partial, partial.open("wb") as file:
+            np.save(file, disparity)
+    if rectifier and arguments.cloud:
+        points = rectifier.points(disparity)
+        valid = np.isfinite(points[..., 2])
+        with staged(arguments.cloud) as partial:
+            write_ply(partial, points[valid] @ rectifier.turns[0], images[0][valid][:, ::-1])
+    span = np.percentile(known, [1, 99]).round(2).tolist() if known.size else None
+    summary = {"matched": round(known.size / disparity.size, 4), "disparity_px": span}
+    plain = f"{summary['matched']:.1%} of pixels matched" + (
+        f", from {span[0]:.1f} to {span[1]:.1f} px" if span else ""
+    )
+    print(json.dumps(summary) if arguments.json else plain)
+    return 0

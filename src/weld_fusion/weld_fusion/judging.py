@@ -1,0 +1,137 @@
+"""A lap's result, from its ring and the voters' ballots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from weld_core.errors import InputError
+from weld_core.findings import Ballot, Finding
+from weld_core.kinds import SEAM_LABELS, SHAPE_KINDS
+from weld_core.settings import Job, Voting
+from weld_fusion.coverage import Coverage, coverage_of
+from weld_fusion.departures import departures
+from weld_fusion.grading import grade, verdict_of
+from weld_fusion.shape_flaws import ShapeGauge
+from weld_fusion.standard import Standard
+from weld_fusion.voting import Space, vote
+from weld_surface.profile import Profile, gauge
+from weld_surface.ring import Layout, Ring
+
+_DIAMETER_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class LapResult:
+    verdict: str
+    findings: tuple[Finding, ...]
+    coverage: Coverage
+    standard: Standard
+    notes: tuple[str, ...]
+    #: Both are None if no picture showed a pipe.
+    ring: Ring | None = None
+    profile: Profile | None = None
+
+
+class Judge:
+    """Collects the views' areas and their ballots, all on the lap's strip."""
+
+    def __init__(self, job: Job, settings: Voting) -> None:
+        self._job, self._settings = job, settings
+        self.standard = Standard.of(job)
+        self._views: dict[int, np.ndarray] = {}
+        self._ballots: dict[tuple[str, int], Ballot] = {}
+
+    def expect(self, index: int, start: float, length: float) -> None:
+        """Note a view, so that a voter that never answers on it is known to be down."""
+        self._views[index] = np.array([0, start, 0, start + length])
+
+    def add(self, ballot: Ballot) -> None:
+        self._ballots[ballot.voter, ballot.picture] = ballot
+
+    def nothing_seen(self, notes: Sequence[str]) -> LapResult:
+        notes = tuple(notes) or ("No left frame had a right frame within a second of it",)
+        return LapResult("incomplete", (), Coverage(0.0, ()), self.standard, notes)
+
+    def finish(self, ring: Ring) -> LapResult:
+        job, layout = self._job, ring.layout
+        if job.wall_mm and job.wall_mm >= layout.diameter / 2:
+            raise InputError(f"--wall {job.wall_mm:g} is impossible in this pipe of {layout.diameter:.0f} mm diameter")
+        if job.diameter_mm and abs(layout.diameter / job.diameter_mm - 1) > _DIAMETER_TOLERANCE:
+            fault = f"the fitted diameter of {layout.diameter:.1f} mm is over 2 % from the stated {job.diameter_mm:g}"
+            ring = replace(ring, faults=(*ring.faults, fault))
+        profile = gauge(ring)
+        ballots = [_on_ring(self._ballots[key], layout, profile.centre) for key in sorted(self._ballots)]
+        space = Space("mm", slack=0.4, resolution=0.2, around=layout.circumference)
+        labels = {each.label for ballot in ballots for each in ballot.sightings} - {*SEAM_LABELS, *SHAPE_KINDS}
+        spots = vote(ballots, labels, space, self._settings)
+        shapes = [
+            self._with_votes(each, ballots, space) for each in ShapeGauge(ring, profile, self.standard).findings()
+        ]
+        if ring.faults:  # Sizes from a calibration that is in doubt reject nothing.
+            spots, shapes = [replace(each, sizes={}, uncertainties={}) for each in spots], []
+        findings = _once_each(grade(spots + shapes, self.standard, layout.circumference), space)
+        for each in vote(
+            ballots, {"bad_weld"}, space, replace(self._settings, seen=self._settings.confident)
+        ) + departures(ring, profile):
+            if not any(explains(other, each, space) for other in findings):
+                findings += grade([replace(each, confirmed=False)], self.standard)
+        findings.sort(key=lambda each: each.box[1::2].mean() % layout.circumference)
+        views = {index: _box_on_ring(area, layout, 0) for index, area in self._views.items()}
+        pores = [each for each in findings if each.extent is None and each.kind != "spatter"]
+        coverage = coverage_of(ring, profile, self.standard, views, ballots, pores)
+        notes = ring.notes + (
+            () if job.wall_mm else ("The wall was not given, so the limits are unknown: give --wall",)
+        )
+        verdict = verdict_of(findings, bool(coverage.unseen), needs_person=job.wall_mm is None)
+        return LapResult(verdict, tuple(findings), coverage, self.standard, notes, ring, profile)
+
+    def _with_votes(self, shape: Finding, ballots: Sequence[Ballot], space: Space) -> Finding:
+        """The image voters cannot confirm a shape flaw, but the record shows that they saw it."""
+        votes = dict(shape.votes)
+        for each in vote(ballots, {shape.kind}, space, self._settings):
+            votes |= each.votes if max(space.shared(each.box, shape.box)) > 0.5 else {}
+        return replace(shape, votes=votes)
+
+
+def explains(finding: Finding, other: Finding, space: Space) -> bool:
+    """Whether an unnamed departure is only another sign of a finding. An allowed one must fill it to explain it."""
+    if finding.status == "within_limits":
+        return bool(replace(space, slack=3 * space.slack).shared(finding.box, other.box)[1] > 0.5)
+    return bool(max(replace(space, slack=5 * space.slack).shared(finding.box, other.box)) > 0.3)
+
+
+def _once_each(findings: list[Finding], space: Space) -> list[Finding]:
+    """Drop what is only another face of a finding that is at least as bad: a pore's dip, or a groove's dark line."""
+    rank = {"within_limits": 0, "review": 1, "reject": 2}
+    wide = replace(space, slack=2.5)
+
+    def hidden_by(finding: Finding, other: Finding) -> bool:
+        if (finding.extent is None) == (other.extent is None) or rank[other.status] < rank[finding.status]:
+            return False
+        if finding.extent is None:
+            inside = bool(wide.shared(finding.box, other.box)[0] > 0.7)
+            return inside and other.status == "reject" and not finding.confirmed
+        along = np.array([0, 1, 0, 1])
+        touching = bool(max(wide.shared(finding.box, other.box)) > 0.3)
+        within = bool(wide.shared(finding.box * along, other.box * along)[0] > 0.7)
+        return other.confirmed and finding.kind in ("undercut", "underfill", "toe_angle") and touching and within
+
+    return [each for each in findings if not any(hidden_by(each, other) for other in findings)]
+
+
+def _box_on_ring(box: np.ndarray, layout: Layout, centre: float) -> np.ndarray:
+    (s0, y0), (s1, y1) = layout.on_ring(box[1], box[0]), layout.on_ring(box[3], box[2])
+    return np.array([y0 - centre, s0, y1 - centre, s1])
+
+
+def _on_ring(ballot: Ballot, layout: Layout, centre: float) -> Ballot:
+    sightings = tuple(
+        replace(
+            each,
+            box=_box_on_ring(each.box, layout, centre),
+            bounds=None if each.bounds is None else _box_on_ring(each.bounds, layout, centre),
+        )
+        for each in ballot.sightings
+    )
+    return replace(ballot, area=_box_on_ring(ballot.area, layout, centre), sightings=sightings)

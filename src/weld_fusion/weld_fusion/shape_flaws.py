@@ -1,0 +1,189 @@
+"""Shape flaws, gauged from the profile all round the joint."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from weld_core.filters import ring_mean, ring_runs
+from weld_core.findings import Finding
+from weld_fusion.standard import Standard
+from weld_surface.profile import AVERAGED_LONG, Profile
+from weld_surface.ring import Ring
+
+#: A hollow is called from this depth, or from this many times the noise if that is more.
+SHALLOWEST_MM, _HOLLOW_NOISE = 0.2, 4.5
+#: A cap or a step that stands out by this much is worth a finding even where the standard allows it.
+_NOTABLE_HUMP_MM, _NOTABLE_STEP_MM = 1.0, 1.6
+_TOE_ANGLE_DOUBT = 7.0
+_SHORTEST = 3  # stations
+
+
+def _floor(noise: np.ndarray) -> np.ndarray:
+    return np.maximum(SHALLOWEST_MM, _HOLLOW_NOISE * noise)
+
+
+def hollow_floor(profile: Profile) -> np.ndarray:
+    """At each station, the depth from which an undercut at either toe is told from noise."""
+    long = [groove.noise for groove in profile.grooves if groove.stations == AVERAGED_LONG]
+    return _floor(np.max([*long, profile.noise / 2], axis=0))
+
+
+class ShapeGauge:
+    def __init__(self, ring: Ring, profile: Profile, standard: Standard) -> None:
+        self._ring, self._profile, self._standard = ring, profile, standard
+        self._usual_cap = float(np.median(profile.cap_height[profile.found])) if profile.found.any() else 0.0
+        self._noise = profile.noise
+
+    def findings(self) -> list[Finding]:
+        excess = self._excess()
+        found = [*self._undercuts(), *self._underfills(), *self._misalignments()]
+        for toe in self._toe_angles():
+            # A steep toe on a high cap is one flaw, held to both limits.
+            hosts = [index for index, each in enumerate(excess) if self._overlap(each, toe)]
+            for index in hosts:
+                host = excess[index]
+                angle = min(toe.sizes["toe_angle_deg"], host.sizes.get("toe_angle_deg", 180))
+                sizes, doubts = host.sizes | {"toe_angle_deg": angle}, toe.uncertainties | host.uncertainties
+                excess[index] = replace(host, also=("toe_angle",), sizes=sizes, uncertainties=doubts)
+            found += [] if hosts else [toe]
+        return found + excess
+
+    def _overlap(self, first: Finding, second: Finding) -> bool:
+        around = self._ring.layout.circumference
+        apart = abs((first.box[1::2].mean() - second.box[1::2].mean() + around / 2) % around - around / 2)
+        return bool(apart < (np.ptp(first.box[1::2]) + np.ptp(second.box[1::2])) / 2)
+
+    def _runs(self, called: np.ndarray, counted: np.ndarray) -> list[np.ndarray]:
+        """Stretches of `counted` stations, bridged over short gaps, that hold enough `called` ones."""
+        counted = counted | called
+        bridged = ring_mean(ring_mean(counted, 5) > 0, 5) == 1
+        called = called & self._profile.found
+        return [run for run in ring_runs(bridged) if called.take(run, mode="wrap").sum() >= _SHORTEST]
+
+    @staticmethod
+    def _peak(series: np.ndarray, run: np.ndarray, noise: float) -> tuple[float, np.ndarray]:
+        """The mean of the run's top, within noise of its maximum, and where that is. A bare maximum reads high."""
+        values = series.take(run, mode="wrap")
+        top = values >= values.max() - 2.5 * noise
+        return float(values[top].mean()), run[top] % len(series)
+
+    def _finding(
+        self,
+        kind: str,
+        run: np.ndarray,
+        shape: np.ndarray,
+        level: float,
+        across: tuple[float, float],
+        **sizes: tuple[float, float],
+    ) -> Finding:
+        """Its length is where `shape` is over `level`. `sizes` are pairs of a value and its uncertainty."""
+        count, step = len(shape), self._ring.station_mm
+        values = shape.take(np.arange(run[0] - 1, run[-1] + 2), mode="wrap") - level
+        first, last = (np.flatnonzero(values[1:-1] >= min(values[1:-1].max(), 0)) + 1)[[0, -1]]
+        ends = [
+            index + way * float(np.clip(values[index] / (values[index] - values[index + way] + 1e-9), 0, 1))
+            for index, way in ((first, -1), (last, 1))
+        ]
+        start, stop = (run[0] - 0.5 + np.array(ends)) * step
+        length = min(stop - start, count * step)
+        sizes["length_mm"] = length, 1.5 + 0.03 * length
+        centre = self._profile.centre
+        return Finding(
+            kind,
+            {"surface": 1.0},
+            True,
+            np.array([across[0] - centre, start, across[1] - centre, start + length]),
+            {name: float(value) for name, (value, _) in sizes.items()},
+            {name: float(doubt) for name, (_, doubt) in sizes.items()},
+            extent=self._extent(run),
+        )
+
+    def _across(self, run: np.ndarray) -> tuple[float, float]:
+        low, high = self._profile.toes.take(run, axis=1, mode="wrap").mean(1)
+        return low, high
+
+    def _undercuts(self) -> list[Finding]:
+        found = []
+        for toe in (0, 1):
+            short, long = (groove for groove in self._profile.grooves if groove.toe == toe)
+            called = (short.depth > _floor(1.2 * short.noise)) | (long.depth > _floor(long.noise))
+            for run in self._runs(called, short.depth > _floor(short.noise)):
+                noisy = short.depth.take(run, mode="wrap").max() < 8 * short.noise.take(run, mode="wrap").mean()
+                groove = long if noisy and len(run) > 1.5 * AVERAGED_LONG else short
+                noise = float(groove.noise.take(run, mode="wrap").mean())
+                peak, top = self._peak(groove.depth, run, noise)
+                y = float(np.median(groove.y[top]))
+                size = peak, float(self._profile.doubt(peak, 0.7 * noise, 0.13, 0.05))
+                finding = self._finding("undercut", run, groove.depth, peak / 2, (y - 1, y + 1), depth_mm=size)
+                counted = run[short.depth.take(run, mode="wrap") >= min(size[1], short.depth[top].max())]
+                found.append(replace(finding, extent=self._extent(counted)))
+        return found
+
+    def _extent(self, run: np.ndarray) -> tuple[float, float]:
+        return float(run[0] * self._ring.station_mm), float((run[-1] + 1) * self._ring.station_mm)
+
+    def _underfills(self) -> list[Finding]:
+        profile, found = self._profile, []
+        depth, floor = profile.underfill, _floor(profile.noise)
+        # Length is measured from the weld beside the flaw, so it begins where the cap starts to fall.
+        fall = self._usual_cap - profile.cap_height
+        for run in self._runs(depth > floor, depth > floor / 2):
+            noise = float(self._noise.take(run, mode="wrap").mean())
+            peak, top = self._peak(depth, run, noise / 2)
+            size = peak, float(self._profile.doubt(peak, noise / 2, 0.05, 0.06))
+            wider = np.arange(run[0] - 4, run[-1] + 5)[: len(depth)]
+            sunken = fall[top].mean() > peak
+            shape, level = (fall, fall[top].mean() / 2) if sunken else (depth, peak / 2)
+            finding = self._finding("underfill", wider, shape, level, self._across(run), depth_mm=size)
+            found.append(replace(finding, extent=self._extent(run)))
+        return found
+
+    def _excess(self) -> list[Finding]:
+        profile, found = self._profile, []
+        cap, width = profile.cap_height, ring_mean(profile.width, 9)
+        lesser = cap - np.abs(profile.high_low) / 2
+        doubt = profile.cap_doubt
+        width_doubt = 0.6 + 0.05 * width
+        near = np.zeros(len(cap), bool)
+        for rule in self._standard.rules_for("excess"):
+            if rule.limit and rule.measure != "length_mm":
+                limits = np.array([rule.limit.at(self._standard.wall, each) or 0.0 for each in width.tolist()])
+                near |= (cap if rule.measure == "height_mm" else lesser) + np.hypot(
+                    doubt, rule.limit.width * width_doubt
+                ) > limits
+        hump = cap - self._usual_cap
+        for run in self._runs(near | (hump > _NOTABLE_HUMP_MM), hump > _NOTABLE_HUMP_MM / 3):
+            peak, top = self._peak(cap, run, float(self._noise.take(run, mode="wrap").mean()) / 2)
+            sizes = {
+                "height_mm": (peak, doubt[top].mean()),
+                "lesser_height_mm": (lesser[top].mean(), doubt[top].mean()),
+                "cap_width_mm": (width[top].mean(), width_doubt[top].mean()),
+            }
+            level = (peak - self._usual_cap) / 2 if peak - self._usual_cap > _NOTABLE_HUMP_MM / 2 else -np.inf
+            found.append(self._finding("excess", run, hump, max(level, -99), self._across(run), **sizes))
+        return found
+
+    def _misalignments(self) -> list[Finding]:
+        step, found = np.abs(self._profile.high_low), []
+        doubt = self._profile.doubt(step, self._noise, 0.04, 0.12)
+        limit = self._standard.limit_on("misalignment")
+        called = step + doubt > (_NOTABLE_STEP_MM if limit is None else max(limit, 0.4))
+        for run in self._runs(called, step > step.max() / 2.2):
+            peak, top = self._peak(step, run, 0.03)
+            found.append(
+                self._finding(
+                    "misalignment", run, step, peak / 2, self._across(run), height_mm=(peak, doubt[top].mean())
+                )
+            )
+        return found
+
+    def _toe_angles(self) -> list[Finding]:
+        limit, found = self._standard.limit_on("toe_angle"), []
+        for angle, toe in zip(self._profile.toe_angle, self._profile.toes, strict=True):
+            near = angle - _TOE_ANGLE_DOUBT < (limit or -180)
+            for run in self._runs(near, near):
+                least, top = self._peak(-angle, run, 2)
+                y = float(toe[top].mean())
+                size = -least, _TOE_ANGLE_DOUBT
+                found.append(self._finding("toe_angle", run, near * 1.0, 0.5, (y - 1, y + 1), toe_angle_deg=size))
+        return found

@@ -1,0 +1,17 @@
+# What shows on the outer surface, from the 19th and 20th editions. docs/standards.md gives the format.
+title: API 1104 (19th and 20th editions)
+cannot_see:
+  - inadequate penetration, incomplete fusion and burn-through that do not reach the cap
+  - slag and porosity under the surface
+  - internal undercut and concavity
+  - whether a crack of up to 4 mm is a shallow crater crack, which the standard allows
+rules:
+  - {kind: crack, rule: cracks, forbidden: true}
+  - {kind: porosity, rule: individual pore, measure: length_mm, limit: {wall: 0.25, max: 3}}
+  - {kind: porosity, rule: "cluster and scattered porosity, judged by chart", window: 300, limit: {fixed: 13}, advisory: true}
+  - {kind: undercut, rule: undercut depth, measure: depth_mm, limit: {wall: 0.125, max: 0.8}}
+  - {kind: undercut, rule: undercut length, window: 300, deeper_than: {wall: 0.06, max: 0.4}, limit: {fixed: 50}, confirmed: false}
+  - {kind: undercut, rule: undercut length in the whole weld, window: .inf, deeper_than: {wall: 0.06, max: 0.4}, limit: {weld: 0.16667}, confirmed: false}
+  - {kind: underfill, rule: crown not below the pipe's surface, forbidden: true}
+  - {kind: excess, rule: crown height, measure: height_mm, limit: {fixed: 1.6}, advisory: true}
+  - {kind: misalignment, rule: high-low, measure: height_mm, limit: {fixed: 3}}

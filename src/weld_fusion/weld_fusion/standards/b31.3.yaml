@@ -1,0 +1,17 @@
+# Table 341.3.2, girth welds in normal fluid service. docs/standards.md gives the format.
+title: ASME B31.3, normal fluid service
+cannot_see:
+  - incomplete penetration, root protrusion and root concavity
+  - lack of fusion, slag and porosity under the surface
+  - the joint's total thickness where its face is concave
+rules:
+  - {kind: crack, rule: "A: crack", forbidden: true}
+  - {kind: lack_of_fusion, rule: "A: lack of fusion", forbidden: true}
+  - {kind: porosity, rule: "A: surface porosity", wall_up_to: 5, forbidden: true, confirmed: false}
+  - {kind: inclusion, rule: "A: exposed slag", wall_up_to: 5, forbidden: true, confirmed: false}
+  - {kind: undercut, rule: "H: undercut depth", measure: depth_mm, limit: {wall: 0.25, max: 1}}
+  - {kind: undercut, rule: "H: undercut length", window: 150, limit: {fixed: 38}, confirmed: false}
+  - {kind: excess, rule: "L: reinforcement", wall_up_to: 6, measure: lesser_height_mm, limit: {fixed: 1.5}}
+  - {kind: excess, rule: "L: reinforcement", wall_over: 6, wall_up_to: 13, measure: lesser_height_mm, limit: {fixed: 3}}
+  - {kind: excess, rule: "L: reinforcement", wall_over: 13, wall_up_to: 25, measure: lesser_height_mm, limit: {fixed: 4}}
+  - {kind: excess, rule: "L: reinforcement", wall_over: 25, measure: lesser_height_mm, limit: {fixed: 5}}

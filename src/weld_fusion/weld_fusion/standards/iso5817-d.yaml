@@ -1,0 +1,18 @@
+# Surface imperfections of butt welds. Lengths are in millimetres; docs/standards.md gives the format.
+title: ISO 5817:2014 level D
+cannot_see:
+  - anything at the root or under the surface
+  - overlap (506) that the cameras cannot see beneath
+  - the depth of an end crater pipe (2025)
+  - temper colour (610)
+rules:
+  - {kind: crack, rule: "100 crack", forbidden: true}
+  - {kind: lack_of_fusion, rule: "401 lack of fusion", forbidden: true}
+  - {kind: porosity, rule: "2017 surface pore", measure: length_mm, limit: {wall: 0.3, max: 3}}
+  - {kind: undercut, rule: "5011, 5012 undercut", measure: depth_mm, limit: {wall: 0.2, max: 1}}
+  - {kind: undercut, rule: "5011, 5012, as a short imperfection only", wall_up_to: 3, window: 100, limit: {fixed: 25}}
+  - {kind: underfill, rule: "511 incompletely filled groove", measure: depth_mm, limit: {wall: 0.25, max: 2}}
+  - {kind: underfill, rule: "511, as a short imperfection only", window: 100, limit: {fixed: 25}}
+  - {kind: excess, rule: "502 excess weld metal", measure: height_mm, limit: {fixed: 1, width: 0.25, max: 10}}
+  - {kind: toe_angle, rule: "505 incorrect weld toe", measure: toe_angle_deg, at_least: true, limit: {fixed: 90}}
+  - {kind: misalignment, rule: "5072 linear misalignment", measure: height_mm, limit: {wall: 0.5, max: 4}}

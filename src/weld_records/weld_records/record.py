@@ -1,0 +1,196 @@
+"""`report.json`: all that an inspection found, as plain data. docs/record.md describes it."""
+
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weld_core import __version__
+from weld_core.files import sha256_of
+from weld_core.findings import Finding
+from weld_core.kinds import ISO6520, VOTERS
+from weld_core.settings import Job, Voting
+from weld_fusion.judging import LapResult
+from weld_fusion.lap import Whereabouts
+from weld_fusion.photos import PhotosResult
+from weld_fusion.standard import Standard
+from weld_surface.profile import Profile
+from weld_surface.ring import Ring
+
+FORMAT = 1
+SECTORS = 8
+#: The packages whose code decides a result.
+_PACKAGES = ("core", "imu_gps", "stereo", "surface", "detectors", "fusion", "records")
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What was inspected, and with what."""
+
+    input_name: str
+    input_sha256: str
+    job: Job
+    voting: Voting
+    model_hashes: dict[str, str]
+
+
+def clock_of(angle_deg: float) -> str:
+    hours, minutes = divmod(round(angle_deg * 2) % 720, 60)
+    return f"{hours or 12}:{minutes:02d}"
+
+
+def lap_record(result: LapResult, where: Whereabouts, provenance: Provenance) -> Record:
+    ring, profile, coverage = result.ring, result.profile, result.coverage
+    time = None if where.first_stamp_ns is None else datetime.fromtimestamp(where.first_stamp_ns / 1e9, UTC)
+    record = _common("lap", result.verdict, result.standard, provenance)
+    if where.position:
+        latitude, longitude = where.position
+        record["position"] = {"latitude": round(latitude, 7), "longitude": round(longitude, 7)}
+        if time:
+            place = f"{abs(latitude):.5f}{'NS'[latitude < 0]}_{abs(longitude):.5f}{'EW'[longitude < 0]}"
+            record["id"] = f"{place}_{time:%Y%m%dT%H%M%SZ}"
+    record |= {
+        "recorded": time and {"utc": f"{time:%Y-%m-%dT%H:%M:%SZ}", "verified": False},
+        "coverage": np.floor(coverage.share * 1e4) / 1e4,
+        "notes": list(result.notes),
+        "smallest_flaw": _rounded(
+            {"crack_width_mm": coverage.finest_crack_mm, "undercut_depth_mm": coverage.shallowest_undercut_mm}
+        ),
+    }
+    if ring is None or profile is None:
+        return record
+    around = ring.layout.circumference
+    record["pipe"] |= _rounded(
+        {
+            "diameter_mm": ring.layout.diameter,
+            "diameter_uncertainty_mm": ring.layout.diameter * ring.diameter_doubt,
+            "circumference_mm": around,
+            "ovality_percent": ring.ovality and 100 * ring.ovality,
+        }
+    )
+    return record | {
+        "datum": "top" if ring.layout.from_top else "start mark",
+        "profile": _profile(ring, profile, result.standard),
+        "findings": [_finding(each) | _on_lap(each, around) for each in result.findings],
+        "unseen": [_span(arc.start, arc.stop, around) | {"reason": arc.reason} for arc in coverage.unseen],
+    }
+
+
+def photos_record(result: PhotosResult, paths: tuple[Path, ...], provenance: Provenance) -> Record:
+    findings = [
+        _finding(each) | {"image": paths[each.picture or 0].name, "box": each.box.round(1).tolist()}
+        for each in result.findings
+    ]
+    images = [{"image": path.name, "seams": seams.plain()} for path, seams in zip(paths, result.seams, strict=True)]
+    notes = ["Photos show no depth and may not show the whole joint, so only a person can accept it"]
+    if provenance.job.mm_per_px is None:
+        notes.append("No scale was given, so sizes are in pixels and nothing is graded by size: give --mm-per-px")
+    record = _common("photos", result.verdict, result.standard, provenance)
+    return record | {"findings": findings, "images": images, "notes": notes}
+
+
+def _common(source: str, verdict: str, standard: Standard, provenance: Provenance) -> Record:
+    job = provenance.job
+    return {
+        "format": FORMAT,
+        "id": provenance.input_sha256[:16],
+        "verdict": verdict,
+        "weld": job.weld,
+        "source": source,
+        "recorded": None,
+        "coverage": None,
+        "position": None,
+        "datum": None,
+        "facing": job.facing,
+        "pipe": {"diameter_mm": job.diameter_mm, "wall_mm": job.wall_mm},
+        "standard": {"title": standard.title, "cannot_see": list(standard.cannot_see)},
+        "findings": [],
+        "unseen": [],
+        "notes": [],
+        "profile": {"angle_deg": [], "cap_height_mm": [], "width_mm": []},
+        "settings": asdict(job) | asdict(provenance.voting),
+        "input": {"name": provenance.input_name, "sha256": provenance.input_sha256},
+        "code": {"version": __version__, "sha256": _code_hash()},
+        "models": provenance.model_hashes,
+    }
+
+
+@cache
+def _code_hash() -> str:
+    folders = [Path(import_module(f"weld_{name}").__path__[0]) for name in _PACKAGES]
+    return sha256_of(file for folder in folders for file in sorted(folder.glob("*.py")))
+
+
+def _rounded(values: dict[str, Any], digits: int = 2) -> dict[str, Any]:
+    return {
+        name: round(float(value), digits) if isinstance(value, float | np.floating) else value
+        for name, value in values.items()
+    }
+
+
+def _finding(finding: Finding) -> Record:
+    return {
+        "kind": finding.kind,
+        "iso6520": ISO6520[finding.kind],
+        "status": finding.status,
+        "votes": [voter for voter in VOTERS if voter in finding.votes],
+        "scores": _rounded(dict(sorted(finding.votes.items()))),
+        "confirmed": finding.confirmed,
+        "also": list(finding.also),
+        **dict.fromkeys(("angle_deg", "axial_mm", "length_mm", "depth_mm", "height_mm")),
+        **_rounded(finding.sizes),
+        "uncertainty": _rounded(finding.uncertainties),
+        "limits": [_rounded(asdict(check)) for check in finding.checks],
+    }
+
+
+def _span(start: float, stop: float, around: float) -> Record:
+    """Tape readings from the datum. One that crosses the datum ends at less than it starts."""
+    if stop - start >= around - 0.5:
+        start, stop = 0.0, around
+    else:
+        start, stop = start % around, stop % around
+    degrees = {"start_deg": start / around * 360, "end_deg": stop / around * 360}
+    return _rounded({"start_mm": start, "end_mm": stop} | degrees, 1)
+
+
+def _on_lap(finding: Finding, around: float) -> Record:
+    y0, s0, y1, s1 = finding.box.tolist()
+    angle = round((s0 + s1) / 2 / around * 360, 2) % 360
+    place = {"angle_deg": angle, "axial_mm": (y0 + y1) / 2, "axial_span_mm": y1 - y0}
+    place |= {"length_mm": finding.sizes.get("length_mm", max(s1 - s0, y1 - y0))}
+    return (
+        _rounded(place) | _span(s0, s1, around) | {"clock": clock_of(angle), "sector": int(angle * SECTORS / 360) + 1}
+    )
+
+
+def _profile(ring: Ring, profile: Profile, standard: Standard) -> Record:
+    """At every whole degree, and finer on a large pipe; null where no weld was found."""
+    count = 360 * max(ring.stations // 1440, 1)
+    places = np.arange(count) / count * ring.stations - 0.5
+
+    def sampled(series: np.ndarray) -> np.ndarray:
+        return np.interp(places, np.arange(ring.stations), series, period=ring.stations)
+
+    found = sampled(profile.found * 1.0) == 1
+    width = sampled(profile.width)
+    columns = {
+        "cap_height_mm": sampled(profile.cap_height).tolist(),
+        "cap_height_uncertainty_mm": sampled(profile.cap_doubt).tolist(),
+        "cap_limit_mm": [standard.limit_on("excess", each) for each in width.tolist()],
+        "width_mm": width.tolist(),
+        "high_low_mm": sampled(profile.high_low).tolist(),
+        "toe_angle_deg": sampled(profile.toe_angle.min(0)).tolist(),
+    }
+    return {"angle_deg": (np.arange(count) * 360 / count).round(3).tolist()} | {
+        name: [
+            round(value, 3) if known and value is not None else None for value, known in zip(values, found, strict=True)
+        ]
+        for name, values in columns.items()
+    }

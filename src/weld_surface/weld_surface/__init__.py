@@ -1,0 +1,1 @@
+"""Keyframes, their poses, the unrolled ring and the bead profile."""

@@ -1,0 +1,45 @@
+"""How fine a crack a view would show, from its pixel size, blur, glare and darkness."""
+
+import cv2
+import numpy as np
+
+from weld_core.filters import blur, shrink
+from weld_surface.unrolling import Unrolled
+from weld_surface.view import STATION
+
+_SATURATED = 250
+#: How many times the noise the steel's brightness must be.
+_LEAST_SIGNAL = 10.0
+_DARKEST = 16.0
+#: Blur in millimetres × √(excess of `_sharpness` over that of a wholly smooth image), for steel's scale-free grain.
+_BLUR_CONSTANT = 0.0406
+_SMOOTH = 1 / 81
+
+
+def finest_crack(flat: Unrolled, weld: tuple[int, int] | None) -> np.ndarray:
+    """Per square of STATION cells. A crack as wide as the blur's σ keeps 40 % of its contrast, and shows."""
+    band = slice(max(weld[0] - 50, 0), weld[1] + 50) if weld else slice(None)
+    left, right = ((each[:, band] - blur(each[:, band], (7, 7))) * flat.known[:, band] for each in flat.laid)
+    thirds = zip(np.array_split(left, 3), np.array_split(right, 3), strict=True)
+    sharpness = np.array([min(_sharpness(a, b), _sharpness(a.T, b.T)) for a, b in thirds])
+    rows = len(flat.pixel_mm)
+    blur_mm = _BLUR_CONSTANT / np.sqrt((sharpness - _SMOOTH).clip(1e-4))
+    finest = np.maximum(flat.pixel_mm, np.interp(np.arange(rows), np.array([1, 3, 5]) * rows / 6, blur_mm)[:, None])
+    grey = cv2.cvtColor(flat.colour, cv2.COLOR_BGR2GRAY)
+    glare = shrink((grey >= _SATURATED).astype(np.float32), STATION, STATION) > 0.5
+    level = blur(shrink(grey.astype(np.float32), STATION, STATION), (7, 7))
+    noise = 1.05 * np.median(np.abs(left - right)[::3, ::3])
+    return np.where(glare | (level < max(_DARKEST, _LEAST_SIGNAL * noise)), np.inf, finest).astype(np.float32)
+
+
+def _sharpness(left: np.ndarray, right: np.ndarray) -> float:
+    """Fine over coarse curvature down the rows, counting only what both images share, so that noise is no detail."""
+    fine, coarse = (
+        float(
+            np.mean(
+                (left[2 * k :] - 2 * left[k:-k] + left[: -2 * k]) * (right[2 * k :] - 2 * right[k:-k] + right[: -2 * k])
+            )
+        )
+        for k in (1, 3)
+    )
+    return fine / coarse if coarse > 1e-3 else 0.0

@@ -1,0 +1,116 @@
+"""Pairing frames by stamp, and picking the few pairs that are worth looking at."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from weld_core.samples import Angle, Frame
+
+#: The longest that a multiplexer may take to switch, with some slack.
+LONGEST_LAG_NS = 1_100_000_000
+#: A pair is looked at this often whatever the IMU says, so that the images can track the lap alone.
+_LONGEST_PAUSE_NS = 450_000_000
+#: How long a frame waits for its partner and its angle.
+_PATIENCE_NS = 1_500_000_000
+_ANGLE_GAP_NS = 250_000_000
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    """`turn` is how far the trolley turned from the left frame to the right one. Both are None without an IMU."""
+
+    left: Frame
+    right: Frame
+    angle: Angle | None
+    turn: float | None
+
+
+class Keyframes:
+    """The choice depends on stamps alone, not on the order in which the three streams arrive."""
+
+    def __init__(self) -> None:
+        #: The turn between keyframes, which the first views set from the field of view.
+        self.spacing = 0.0
+        self._frames: dict[str, deque[Frame]] = {"left": deque(), "right": deque()}
+        self._angles: deque[Angle] = deque(maxlen=4000)
+        self._newest_ns = 0
+        self._taken: Keyframe | None = None
+        self._seen: Keyframe | None = None
+
+    def add(self, sample: Frame | Angle) -> None:
+        stream = self._angles if isinstance(sample, Angle) else self._frames[sample.side]
+        if stream and sample.stamp_ns <= stream[-1].stamp_ns:
+            return
+        if isinstance(sample, Angle):
+            self._angles.append(sample)
+            return
+        self._frames[sample.side].append(sample)
+        self._newest_ns = max(self._newest_ns, sample.stamp_ns)
+        rights = self._frames["right"]
+        while rights and rights[0].stamp_ns < self._newest_ns - _PATIENCE_NS - 2 * LONGEST_LAG_NS:
+            rights.popleft()
+
+    def retry(self) -> None:
+        """The last keyframe was of no use: take the very next pair."""
+        self._taken = None
+
+    def next(self, ended: bool = False) -> Keyframe | None:
+        """The next keyframe, if one is settled. Once the lap has `ended`, nothing is waited for."""
+        lefts = self._frames["left"]
+        while lefts and (ended or self._settled(lefts[0].stamp_ns)):
+            if pair := self._pair(lefts.popleft()):
+                due = self._is_due(pair)
+                self._seen = pair
+                if due:
+                    self._taken = pair
+                    return pair
+        if ended and self._seen and self._seen is not self._taken:
+            self._taken, self._seen = self._seen, None
+            return self._taken
+        return None
+
+    def _settled(self, stamp_ns: int) -> bool:
+        if self._newest_ns - stamp_ns > _PATIENCE_NS:
+            return True
+        rights = self._frames["right"]
+        if not (rights and self._angles and rights[-1].stamp_ns >= stamp_ns):
+            return False
+        return self._angles[-1].stamp_ns >= next(each.stamp_ns for each in rights if each.stamp_ns >= stamp_ns)
+
+    def _pair(self, left: Frame) -> Keyframe | None:
+        rights = self._frames["right"]
+        while len(rights) > 1 and abs(rights[1].stamp_ns - left.stamp_ns) < abs(rights[0].stamp_ns - left.stamp_ns):
+            rights.popleft()
+        if not rights or abs(rights[0].stamp_ns - left.stamp_ns) > LONGEST_LAG_NS:
+            return None
+        angle, turn = self._motion(left.stamp_ns, rights[0].stamp_ns)
+        return Keyframe(left, rights[0], angle, turn)
+
+    def _motion(self, left_ns: int, right_ns: int) -> tuple[Angle | None, float | None]:
+        first, last = sorted((left_ns, right_ns))
+        while len(self._angles) > 1 and self._angles[1].stamp_ns <= first:
+            self._angles.popleft()
+        span = []
+        for each in self._angles:
+            span.append(each)
+            if each.stamp_ns >= last:
+                break
+        times = np.array([each.stamp_ns - left_ns for each in span])
+        if not span or np.diff(np.sort([first - left_ns, *times, last - left_ns])).max() > _ANGLE_GAP_NS:
+            return None, None
+        rates = [each.rate for each in span]
+        angle = float(np.interp(0, times, [each.angle for each in span]))
+        turn = np.interp(np.linspace(0, right_ns - left_ns, 32), times, rates).mean() * (right_ns - left_ns) / 1e9
+        return Angle(left_ns, angle, float(np.interp(0, times, rates)), span[0].from_top), float(turn)
+
+    def _is_due(self, pair: Keyframe) -> bool:
+        """Whether waiting for one more frame would leave too wide a gap."""
+        if self._taken is None or self._seen is None:
+            return True
+        period_ns = pair.left.stamp_ns - self._seen.left.stamp_ns
+        if pair.left.stamp_ns + period_ns - self._taken.left.stamp_ns > _LONGEST_PAUSE_NS:
+            return True
+        if pair.angle is None or self._taken.angle is None:
+            return pair.left.stamp_ns + period_ns - self._taken.left.stamp_ns > _LONGEST_PAUSE_NS // 2
+        return abs(pair.angle.angle + pair.angle.rate * period_ns / 1e9 - self._taken.angle.angle) > self.spacing

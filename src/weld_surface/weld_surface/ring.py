@@ -1,0 +1,200 @@
+"""The whole joint as one unrolled map."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from weld_core.errors import InputError
+from weld_core.filters import ring_mean
+from weld_core.frames import BASE, Mounts
+from weld_core.samples import Angle, Camera, Frame, Mount
+from weld_surface.canvas import STATION_MM, Canvas, Sheet
+from weld_surface.keyframes import Keyframes
+from weld_surface.pair_pose import UnusableError
+from weld_surface.surveyor import Surveyor
+from weld_surface.tracking import Track
+from weld_surface.view import View
+
+#: Keyframes lie this share of a view apart, so that each place is in three of them.
+_SPACING = 0.3
+#: The error of a lap's length from scale, and of a view's sagitta in millimetres.
+_SCALE_ERROR, _SAGITTA_ERROR = 0.005, 0.015
+_IMU_TOLERANCE = np.radians(4)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How places on the strip map to the ring. All in millimetres."""
+
+    #: Where the datum lies on the strip, one turn's length on it, and how far it drifts across in that turn.
+    start: float
+    length: float
+    drift: float
+    diameter: float
+    from_top: bool
+
+    @property
+    def circumference(self) -> float:
+        return float(np.pi * self.diameter)
+
+    def on_ring(self, s: float, y: float) -> tuple[float, float]:
+        """Distance from the datum, not wrapped, and from the map's first column."""
+        turns = (s - self.start) / self.length
+        return turns * self.circumference, y - turns * self.drift
+
+
+@dataclass(frozen=True)
+class Ring:
+    """One row for each station of about a millimetre, from the datum; columns of CELL_MM along +y."""
+
+    layout: Layout
+    sheet: Sheet
+    #: Stations at which the pictures do not join up, so that something may lie between them unseen.
+    torn: np.ndarray
+    #: By what share the lap's length and the pipe's curvature disagree; lengths and heights are unsure by as much.
+    scale_doubt: float
+    #: The diameter's 95 % uncertainty, as a share of it.
+    diameter_doubt: float
+    #: (largest − smallest) ÷ mean diameter, where the lap is whole.
+    ovality: float | None
+    #: Reasons not to trust the lap's measurements at all.
+    faults: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def stations(self) -> int:
+        return len(self.torn)
+
+    @property
+    def station_mm(self) -> float:
+        return self.layout.circumference / self.stations
+
+    @property
+    def colour(self) -> np.ndarray:
+        return self.sheet.colour.reshape(-1, *self.sheet.colour.shape[2:])
+
+
+class RingBuilder:
+    """Frames, angles, calibrations and mounts in; views out as they are placed, and the ring at the end."""
+
+    def __init__(self) -> None:
+        self._mounts = Mounts()
+        self._cameras: dict[str, Camera] = {}
+        self._keyframes = Keyframes()
+        self._surveyor: Surveyor | None = None
+        self._track = Track()
+        self._canvas = Canvas()
+        self._unusable: Counter[str] = Counter()
+
+    def add(self, sample: Frame | Angle | Camera | Mount) -> list[View]:
+        if isinstance(sample, Mount):
+            self._mounts.add(sample)
+        elif isinstance(sample, Camera):
+            self._cameras[sample.side] = sample
+        else:
+            self._keyframes.add(sample)
+        return self._advance(ended=False)
+
+    def flush(self) -> list[View]:
+        """The lap has ended: the views of the frames that were still waiting."""
+        return self._advance(ended=True)
+
+    def _advance(self, ended: bool) -> list[View]:
+        placed = []
+        while keyframe := self._keyframes.next(ended):
+            try:
+                view = self._ready_surveyor(ended).survey(keyframe)
+            except UnusableError as error:
+                self._unusable[str(error)] += 1
+                self._keyframes.retry()
+                continue
+            self._keyframes.spacing = _SPACING * view.length / view.radius
+            for each in self._track.add(view):
+                self._canvas.add(each)
+                placed.append(each)
+            if self._track.lost:
+                self._keyframes.retry()
+        return placed
+
+    def _ready_surveyor(self, ended: bool) -> Surveyor:
+        if self._surveyor is None:
+            if len(self._cameras) < 2:
+                raise UnusableError("the cameras' calibrations had not arrived")
+            left = self._cameras["left"]
+            mount = self._mounts.in_base(left.frame_id)
+            if mount is None:
+                problem = f"/tf_static has no mount that joins {left.frame_id or 'the left camera'!r} to {BASE}"
+                raise InputError(problem) if ended else UnusableError(problem)
+            self._surveyor = Surveyor(left, self._cameras["right"], mount)
+        return self._surveyor
+
+    def layout(self) -> Layout | None:
+        """As far as it is known by now."""
+        track = self._track
+        if not track.anchors:
+            return None
+        length = lap = track.curvature_lap()
+        if track.closure:
+            length = track.closure.length
+            trust = self._curvature_error() ** -2 / (self._curvature_error() ** -2 + _SCALE_ERROR**-2)
+            lap = length + trust * (lap - length)
+        start = self._top(length)
+        drift = track.closure.drift if track.closure else 0.0
+        return Layout(track.anchors[0].s if start is None else start, length, drift, lap / np.pi, start is not None)
+
+    def _curvature_error(self) -> float:
+        first = self._track.anchors[0]
+        return _SAGITTA_ERROR / (first.length**2 / 8 / first.radius)
+
+    def _top(self, length: float) -> float | None:
+        """Where the top of the pipe lies on the strip, if gravity shows it and the IMU agrees with the pictures."""
+        told = [(each.angle.angle, each.s) for each in self._track.anchors if each.angle and each.angle.from_top]
+        if len(told) < max(len(self._track.anchors) / 5, 1):
+            return None
+        angles, places = np.array(told).T
+        offsets = np.exp(1j * (places / length * 2 * np.pi - angles))
+        spread = np.angle(offsets / offsets.mean())
+        if np.percentile(np.abs(spread), 75) > _IMU_TOLERANCE:
+            return None
+        offset = np.angle(offsets.mean()) + spread.clip(*np.percentile(spread, [10, 90])).mean()
+        return float(offset / (2 * np.pi) * length)
+
+    def why_unusable(self) -> list[str]:
+        return [f"{count} keyframes were not used: {reason}" for reason, count in self._unusable.most_common()]
+
+    def finish(self) -> Ring | None:
+        """None if no pair showed a pipe."""
+        layout, track = self.layout(), self._track
+        if layout is None:
+            return None
+        stations = round(layout.circumference / STATION_MM)
+        sheet = self._canvas.fold(layout.start, layout.length, stations, layout.drift)
+        places = [each.s for each in track.anchors]
+        tears = track.breaks + ([] if track.closure else [(max(places) + min(places) + layout.length) / 2])
+        torn = np.zeros(stations, bool)
+        torn[[int(layout.on_ring(s, 0)[0] / layout.circumference * stations) % stations for s in tears]] = True
+        doubt = abs(layout.length / track.curvature_lap() - 1)
+        faults, notes = [], self.why_unusable()
+        if doubt > 0.025 + 3 * self._curvature_error():
+            faults.append(f"the lap's length and the pipe's curvature disagree by {doubt:.1%}; calibrate again")
+        if self._surveyor and self._surveyor.poses.drift_deg:
+            notes.append(f"The calibration had drifted by {self._surveyor.poses.drift_deg:.2f}° and was corrected")
+        if not layout.from_top:
+            notes.append(
+                "Angles run from the start mark: the pipe is too steep, or the IMU is absent or not mounted as stated"
+            )
+        doubt = max(doubt - self._curvature_error(), 0)
+        torn = ring_mean(torn * 1.0, 11) > 0
+        errors = self._curvature_error(), _SCALE_ERROR if track.closure else np.inf
+        diameter_doubt = float(np.hypot(2 / np.hypot(*np.reciprocal(errors)), doubt / 2))
+        return Ring(layout, sheet, torn, doubt, diameter_doubt, self._ovality(layout), tuple(faults), tuple(notes))
+
+    def _ovality(self, layout: Layout) -> float | None:
+        """A radius R(1 + e cos 2θ) has a curvature that swings by 3e, and diameters that differ by 2e."""
+        if self._track.closure is None:
+            return None
+        turn = np.array([4 * np.pi * each.s / layout.length for each in self._track.anchors])
+        curvature = np.array([layout.diameter / 2 / each.radius for each in self._track.anchors])
+        swing = np.linalg.lstsq(np.c_[np.cos(turn), np.sin(turn), np.ones_like(turn)], curvature, rcond=None)[0]
+        return float(2 / 3 * np.hypot(*swing[:2]))

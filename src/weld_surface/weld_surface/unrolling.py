@@ -1,0 +1,116 @@
+"""Unrolling a rectified pair onto the pipe, and refining its heights there."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from weld_core.filters import blur, fill_gaps
+from weld_stereo.rectification import Rectifier
+from weld_surface.cylinder import Cylinder
+from weld_surface.projection import heights_from, project
+from weld_surface.view import CELL_MM, STATION
+
+#: Windows of the refinement's rounds, along and across the weld, in cells. A weld changes slowly along its length.
+_WINDOWS = ((15, 5), (25, 3))
+#: What a cell's mismatch is never trusted to be under, in grey levels squared.
+_NOISE_FLOOR = 1.0
+#: Added to every grey level, so that ratios stay calm in the dark.
+_BLACK = 4
+#: A cell counts by its brightness, relative to its lane's, to this power: shine moves with the camera, so it lies.
+_SHINE_POWER = -4
+
+
+@dataclass(frozen=True)
+class Unrolled:
+    colour: np.ndarray
+    #: The two grey images, laid on the surface.
+    laid: list[np.ndarray]
+    height: np.ndarray
+    known: np.ndarray
+    asked: np.ndarray
+    weight: np.ndarray
+    #: The longer side of one pixel's footprint, per square of STATION cells.
+    pixel_mm: np.ndarray
+
+
+class Grid:
+    """Cells on a cylinder, at `angles` round it and `axial` along it, as a rectified pair sees them."""
+
+    def __init__(self, rectifier: Rectifier, mount: np.ndarray, pipe: Cylinder, angles: np.ndarray, axial: np.ndarray):
+        """`mount` takes points from the ideal left camera to base_link."""
+        self._angles, self._axial, self._radius = angles, axial.astype(np.float32), pipe.radius
+        self._rectifier = rectifier
+        in_pipe = np.linalg.inv(pipe.pose) @ mount
+        baseline, focal = rectifier.baseline_m * 1000, rectifier.focal
+        self._cameras, self._eyes = [], []
+        for shift, (cx, cy) in zip((0, baseline), rectifier.centres, strict=True):
+            lens = np.array([[focal, 0, cx, -focal * shift], [0, focal, cy, 0], [0, 0, 1, 0]])
+            self._cameras.append(lens @ np.linalg.inv(in_pipe))
+            self._eyes.append(in_pipe @ [shift, 0, 0, 1])
+        cx, cy = rectifier.centres[0]
+        lift = [[1, 0, 0, -cx], [0, 1, 0, -cy], [0, 0, 0, focal], [0, 0, 1 / baseline, rectifier.offset / baseline]]
+        self._back = in_pipe @ lift
+
+    def coarse_heights(self, disparity: np.ndarray) -> np.ndarray:
+        """Heights on every second row and column."""
+        angles, axial = (values.reshape(-1, 2).mean(1) for values in (self._angles, self._axial))
+        return heights_from(disparity, self._back, angles, axial, self._radius, self._cameras[0])
+
+    def unroll(self, colour: np.ndarray, greys: list[np.ndarray], coarse: np.ndarray) -> Unrolled:
+        """Both images are laid on the surface; where they disagree, the surface is moved until they agree."""
+        size = self._axial.size, self._angles.size
+        known = cv2.resize(np.isfinite(coarse).astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
+        height = cv2.resize(fill_gaps(coarse), size)
+        along, across = (cv2.resize(each, size) for each in self._parallax())
+        sources = [grey + np.float32(_BLACK) for grey in greys]
+        for window in _WINDOWS:
+            maps = [project(self._angles, self._axial, self._radius, height, camera) for camera in self._cameras]
+            laid = [
+                cv2.remap(grey, *xy, cv2.INTER_LINEAR, borderValue=_BLACK)
+                for grey, xy in zip(sources, maps, strict=True)
+            ]
+            # Whatever runs along the weld is taken out: the line of shine on a cap or in a groove is an image of the
+            # lamp, and lies at another depth than the steel. Dividing by the mean evens out the cameras' gains.
+            means = [blur(each, (31, 1)) for each in laid]
+            level = (means[0] + means[1]) / 2
+            left, right = ((each - mean) * (level / mean) for each, mean in zip(laid, means, strict=True))
+            both, mismatch = left + right, right - left
+            slope = cv2.Sobel(both, -1, 0, 1, ksize=1) * along + cv2.Sobel(both, -1, 1, 0, ksize=1) * across
+            trust = known / (blur(mismatch * mismatch, (9, 5)) + _NOISE_FLOOR)
+            pull = slope * trust
+            weight = slope * pull
+            moment = weight * height + pull * mismatch
+            height = (blur(moment, window) + 0.5 * height) / (blur(weight, window) + 0.5)
+            height = blur(height, (5, 3))
+        asked = moment / (weight + 1e-6)
+        level = blur(level, (1, 5))
+        weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3)
+        xs, ys = project(self._angles, self._axial, self._radius, height, self._cameras[0])
+        colour = cv2.remap(colour, xs, ys, cv2.INTER_LINEAR)
+        return Unrolled(colour, laid, height, known, asked, weight, self._pixel_sizes())
+
+    def _sight(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From each square of STATION cells to a camera: along the lap, along the pipe and outwards."""
+        angles, axial = self._angles[STATION // 2 :: STATION, None], self._axial[STATION // 2 :: STATION]
+        x, y, z, _ = self._eyes[index]
+        return (
+            x * np.cos(angles) - z * np.sin(angles),
+            y - axial,
+            x * np.sin(angles) + z * np.cos(angles) - self._radius,
+        )
+
+    def _parallax(self) -> list[np.ndarray]:
+        """How far the two laid images slide apart per millimetre of height, in cells, ÷ 4 for the Sobel of a sum."""
+        left, right = self._sight(0), self._sight(1)
+        shape = np.broadcast_shapes(left[0].shape, left[1].shape)
+        slides = [(right[axis] / right[2] - left[axis] / left[2]) / CELL_MM / 4 for axis in (0, 1)]
+        return [np.broadcast_to(slide, shape).astype(np.float32) for slide in slides]
+
+    def _pixel_sizes(self) -> np.ndarray:
+        out = self._sight(0)[2]
+        focal = min(self._rectifier.focal, self._rectifier.cameras[0].k[0, 0])
+        angles, axial = self._angles[STATION // 2 :: STATION, None], self._axial[STATION // 2 :: STATION]
+        a, b, c, d = self._cameras[0][2]
+        depth = self._radius * (a * np.sin(angles) + c * np.cos(angles)) + b * axial + d
+        return depth**2 / np.maximum(out, 1e-3) / focal

@@ -1,0 +1,49 @@
+"""One keyframe's piece of the pipe, unrolled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from weld_core.samples import Angle
+
+#: The side of one cell of an unrolled image, and how many cells make a station: one row of the ring's height map.
+CELL_MM = 0.2
+STATION = 5
+COLUMNS = 360
+_MARGIN = 42
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows run along the lap (s) and columns along +y. All lengths are in millimetres."""
+
+    stamp_ns: int
+    #: The IMU's angle, moved to the view's middle row.
+    angle: Angle | None
+    radius: float
+    #: The view's middle, in base_link.
+    middle: np.ndarray
+    colour: np.ndarray
+    #: Above the fitted cylinder; NaN where the cell was not measured.
+    height: np.ndarray
+    #: The height that each cell's own pixels ask for, before smoothing, and the inverse of its variance.
+    asked: np.ndarray
+    weight: np.ndarray
+    #: Per square of STATION cells, the width of the finest crack that would show; infinite under glare or darkness.
+    finest_crack: np.ndarray
+    #: The first and last column of the weld, if one shows.
+    weld: tuple[int, int] | None
+    #: Where the first cell's corner lies on the lap's strip, as s and y, and the view's number; set by the ring.
+    origin: tuple[float, float] = (0.0, 0.0)
+    index: int = -1
+
+    @property
+    def band(self) -> slice:
+        """The columns that are searched for flaws: the weld and the heat-affected metal beside it."""
+        if self.weld is None:
+            return slice(0, COLUMNS)
+        return slice(max(self.weld[0] - _MARGIN, 0), min(self.weld[1] + _MARGIN, COLUMNS))
+
+    @property
+    def length(self) -> float:
+        return self.height.shape[0] * CELL_MM

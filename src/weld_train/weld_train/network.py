@@ -1,0 +1,99 @@
+"""The image detector: a MobileNetV4 trunk, a three-level pyramid and an anchor-free head."""
+
+import math
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
+STRIDES = (8, 16, 32)
+WIDTH = 64
+
+
+class Colours(nn.Module):
+    """RGB in 0..1, scaled as the trunk was pretrained."""
+
+    def forward(self, image: Tensor) -> Tensor:
+        return (image - 0.45) / 0.225
+
+
+class Contours(nn.Module):
+    """The contour image: grey, Gaussian blur, Prewitt.
+
+    It is part of the graph, so the exported model takes plain photos. The two signed gradients go beside their
+    magnitude, which alone cannot tell a dark pit from a bright ball of spatter. The logarithm removes exposure.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        blur = torch.tensor([1.0, 4.0, 1.0]) / 6
+        prewitt = torch.outer(torch.ones(3), torch.tensor([-1.0, 0.0, 1.0])) / 3
+        grey = torch.tensor([0.299, 0.587, 0.114])
+        self.register_buffer("blur", grey.view(1, 3, 1, 1) * torch.outer(blur, blur))
+        self.register_buffer("prewitt", torch.stack([prewitt, prewitt.T])[:, None])
+
+    def forward(self, image: Tensor) -> Tensor:
+        grey = torch.log(F.conv2d(F.pad(image, (2, 2, 2, 2), mode="replicate"), self.blur) + 0.1)
+        gradient = F.conv2d(grey, self.prewitt) * 4
+        magnitude = torch.sqrt((gradient * gradient).sum(1, keepdim=True) + 1e-6)
+        return torch.cat([gradient[:, :1], magnitude - 0.5, gradient[:, 1:]], 1)
+
+
+def _conv(inputs: int, size: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, WIDTH, size, padding=size // 2, bias=False), nn.BatchNorm2d(WIDTH), nn.ReLU(inplace=True)
+    )
+
+
+class Detector(nn.Module):
+    def __init__(self, voter: str, classes: int, pretrained: bool) -> None:
+        super().__init__()
+        self.front = Contours() if voter == "contour" else Colours()
+        trunk = timm.create_model(TRUNK, pretrained=pretrained)
+        self.stem = nn.Sequential(trunk.conv_stem, trunk.bn1, trunk.blocks[0])
+        self.stages = nn.ModuleList(trunk.blocks[1:4])
+        self.lateral = nn.ModuleList(_conv(channels, 1) for channels in (64, 96, 128))
+        self.merge = nn.ModuleList(_conv(WIDTH, 3) for _ in STRIDES)
+        self.heads = nn.ModuleList(nn.Sequential(_conv(WIDTH, 3), nn.Conv2d(WIDTH, 4 + classes, 1)) for _ in STRIDES)
+        for head in self.heads:
+            nn.init.normal_(head[1].weight, std=0.01)
+            nn.init.constant_(head[1].bias[:4], math.log(1.5))
+            nn.init.constant_(head[1].bias[4:], -6.0)
+
+    def levels(self, image: Tensor) -> list[Tensor]:
+        """Per level: log distances to a box's four sides, in strides, then class logits."""
+        x = self.stem(
+            self.front(image).contiguous(memory_format=torch.channels_last) if self.training else self.front(image)
+        )
+        features = []
+        for stage, lateral in zip(self.stages, self.lateral, strict=True):
+            x = stage(x)
+            features.append(lateral(x))
+        outputs: list[Tensor] = []
+        above = None
+        for feature, merge, head in zip(features[::-1], self.merge, self.heads, strict=True):
+            above = merge(feature if above is None else feature + F.interpolate(above, scale_factor=2.0))
+            outputs.insert(0, head(above))
+        return outputs
+
+    def predict(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Corner boxes [B, N, 4], logits [B, N, C] and each cell's x, y and stride [N, 3]."""
+        levels = self.levels(image)
+        cells = []
+        for level, stride in zip(levels, STRIDES, strict=True):
+            y, x = torch.meshgrid(torch.arange(level.shape[2]), torch.arange(level.shape[3]), indexing="ij")
+            cells.append(torch.stack([x + 0.5, y + 0.5, torch.ones_like(x) * 1.0], -1).reshape(-1, 3) * stride)
+        grid = torch.cat(cells)
+        raw = torch.cat([level.flatten(2) for level in levels], 2).transpose(1, 2)
+        reach = raw[..., :4].clamp(max=5.0).exp() * grid[:, 2:]
+        # A side may lie behind its cell, so that a cell beside a hairline crack can still box it tightly.
+        reach = reach - grid[:, 2:] / 2
+        return torch.cat([grid[:, :2] - reach[..., :2], grid[:, :2] + reach[..., 2:]], -1), raw[..., 4:], grid
+
+    def forward(self, image: Tensor) -> Tensor:
+        """[B, 4 + C, N]: box centre and size in pixels, then scores."""
+        boxes, logits, _ = self.predict(image)
+        low, high = boxes[..., :2], boxes[..., 2:]
+        return torch.cat([(low + high) / 2, high - low, logits.sigmoid()], -1).transpose(1, 2)
