@@ -1,9 +1,10 @@
+SHELL := /bin/bash
 VENV ?= .venv
 BIN := $(VENV)/bin
 EXTRAS ?= dev
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint setup ros replay test-ros
 
 demo: setup
 	rm -rf out/demo
@@ -18,6 +19,18 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+ros:
+	bash ros/setup.sh
+
+# Make hands BAG, OUT and WALL on in the environment, where no shell reads them as code.
+replay:
+	@test -n "$$BAG" -a -n "$$OUT" || { echo "usage: make replay BAG=... OUT=... [WALL=...]" >&2; exit 2; }
+	@test -f install/local_setup.bash || { echo "run make ros first" >&2; exit 2; }
+	@source ros/env.sh && weld launch replay rviz:=false "bag:=$$BAG" "out:=$$OUT" "wall:=$$WALL" "standard:=$$STANDARD"
+
+test-ros: ros
+	source ros/env.sh && python -m pytest test/ros
 
 setup: $(VENV)/installed-$(EXTRAS)
 

@@ -12,6 +12,13 @@
   <exec_depend>weld_records</exec_depend>
   <exec_depend>weld_sim</exec_depend>
   <exec_depend>weld_train</exec_depend>
+  <exec_depend>weld_camera_driver</exec_depend>
+  <exec_depend>weld_imu_gps</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

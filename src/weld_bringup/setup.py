@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from setuptools import setup
 
 NAME = "weld_bringup"
@@ -9,5 +11,18 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        ("bin", ["scripts/weld"]),
+        *(
+            (f"share/{NAME}/{folder}", [str(path) for path in Path("../..", folder).glob("*.*")])
+            for folder in ("launch", "launch/rigs", "rviz")
+        ),
     ],
+    entry_points={
+        "console_scripts": [
+            "recorder = weld_bringup.recorder_node:RecorderNode.main",
+            "mounts = weld_bringup.mounts_node:MountsNode.main",
+            "replay = weld_bringup.replay_node:ReplayNode.main",
+            "simulator = weld_bringup.simulator_node:SimulatorNode.main",
+        ]
+    },
 )

@@ -10,4 +10,10 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
+    entry_points={
+        "console_scripts": [
+            "detector = weld_detectors.detector_node:DetectorNode.main",
+            "measure = weld_detectors.measure_node:MeasureNode.main",
+        ]
+    },
 )

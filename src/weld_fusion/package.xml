@@ -10,6 +10,7 @@
   <exec_depend>weld_stereo</exec_depend>
   <exec_depend>weld_surface</exec_depend>
   <exec_depend>weld_detectors</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -10,4 +10,11 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
+    entry_points={
+        "console_scripts": [
+            "imu = weld_imu_gps.imu_node:ImuNode.main",
+            "gps = weld_imu_gps.gps_node:GpsNode.main",
+            "angle = weld_imu_gps.angle_node:AngleNode.main",
+        ]
+    },
 )

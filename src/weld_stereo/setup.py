@@ -10,4 +10,5 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
+    entry_points={"console_scripts": ["stereo = weld_stereo.stereo_node:StereoNode.main"]},
 )

@@ -6,13 +6,19 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from weld_bringup.graphs import LAUNCHES
 from weld_bringup.options import add_options, complain
 from weld_core import __version__
 from weld_core.errors import InputError
-from weld_core.settings import Detecting, Job, Scale, Simulation, Topics, Training, Voting
+from weld_core.settings import Calibrating, Detecting, Job, Scale, Simulation, Topics, Training, Trial, Voting
 
 #: The extra that brings each optional library.
-_EXTRAS = {"pycocotools": "eval"} | dict.fromkeys(("torch", "timm", "onnx", "sklearn", "skl2onnx"), "train")
+_EXTRAS = {
+    "open3d": "clouds",
+    "pycocotools": "eval",
+    **dict.fromkeys(("serial", "smbus2", "pynmeagps", "gpiozero"), "robot"),
+    **dict.fromkeys(("torch", "timm", "onnx", "sklearn", "skl2onnx"), "train"),
+}
 
 
 def _box(text: str) -> tuple[float, ...]:
@@ -40,8 +46,10 @@ def parser() -> argparse.ArgumentParser:
     def as_json(sub: argparse.ArgumentParser) -> None:
         sub.add_argument("--json", action="store_true", help="Print JSON Lines, in input order")
 
-    sub = command("inspect", "inspecting.run", "Grade joints from trolley recordings or photos, and write reports")
-    sub.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="A bag, an image, or a folder of them")
+    sub = command("inspect", "inspecting.run", "Grade joints from recordings, clouds or photos, and write reports")
+    sub.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="A bag, an image, a cloud, or a folder to search"
+    )
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="Where the reports go")
     add_options(sub, Job, Voting, Topics)
     as_json(sub)
@@ -79,11 +87,44 @@ def parser() -> argparse.ArgumentParser:
     )
     add_options(sub, Training)
 
-    sub = command("eval", "training.evaluate", "Score an image detector on a YOLO data set")
+    scorers = commands.add_parser("eval", help="Score a detector or the whole inspection").add_subparsers(
+        metavar="WHAT", required=True
+    )
+    sub = command("photos", "training.evaluate", "Score an image detector on a YOLO data set", scorers)
     sub.add_argument("photos", type=Path, metavar="DIR", help="The data set")
     sub.add_argument("--split", default="val", help="Which split (default: val)")
     sub.add_argument("--model", default="photo", help="photo, contour or an ONNX file (default: photo)")
     as_json(sub)
+
+    sub = command("pod", "training.detection_curves", "Probability of detection, false calls and sizing error", scorers)
+    sub.add_argument(
+        "specimens", nargs="*", type=Path, metavar="DIR", help="Folders with a bag and its truth.json; or render laps"
+    )
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="For each joint's result, and the summary")
+    add_options(sub, Trial)
+    as_json(sub)
+
+    sub = command("calibrate", "calibrating.run", "Calibrate one camera or a pair from chessboard pictures")
+    sub.add_argument(
+        "pictures", nargs="?", type=Path, metavar="DIR", help="Pictures; a pair's are named left… and right…"
+    )
+    what = sub.add_mutually_exclusive_group()
+    what.add_argument("--out", type=Path, metavar="DIR", help="Write left.yaml and right.yaml here")
+    what.add_argument(
+        "--check", type=Path, metavar="DIR", help="Measure the board with this calibration, and note the result"
+    )
+    what.add_argument("--board", type=Path, metavar="FILE.svg", help="Write a board to print")
+    add_options(sub, Calibrating)
+
+    sub = command(
+        "doctor", "doctor.run", "Check a running graph or, with --rig, the devices; say how to mend each fault"
+    )
+    sub.add_argument("--rig", type=Path, metavar="FILE", help="The rig's parameter file; stop the drivers first")
+    sub.add_argument("--namespace", default="", help="The graph's namespace")
+
+    sub = command("launch", "launching.run", "Run a launch file's nodes without `ros2 launch`")
+    sub.add_argument("launch", choices=LAUNCHES, help="Which launch file")
+    sub.add_argument("arguments", nargs="*", metavar="NAME:=VALUE", help="Its arguments")
     return root
 
 
@@ -97,6 +138,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         complain(error)
     except ModuleNotFoundError as error:
+        if error.name == "ament_index_python":
+            complain(InputError("this needs ROS: in the repository, run `make ros`, then `. ros/env.sh`"))
+            return 1
         if error.name not in _EXTRAS:
             raise
         complain(InputError(f'this needs {error.name}: in the repository, run pip install ".[{_EXTRAS[error.name]}]"'))

@@ -1,8 +1,10 @@
 """Inspecting inputs and saving their reports: what `weld inspect` does, for use from Python too."""
 
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 from tqdm import tqdm
@@ -10,13 +12,16 @@ from tqdm import tqdm
 from weld_core.bag import Bag
 from weld_core.images import read_image
 from weld_core.inputs import Input
-from weld_core.lap_topics import LapTopics
+from weld_core.lap_topics import CALIBRATION_TOPIC, JOB_TOPIC, LapTopics
 from weld_core.samples import Frame
-from weld_core.settings import Job, Topics, Voting
+from weld_core.settings import Job, Topics, Voting, json_object
+from weld_core.video_lap import VideoLap
 from weld_detectors.voters import Voter
+from weld_fusion.judging import LapResult
 from weld_fusion.lap import LapPipeline, load_voters
 from weld_fusion.photos import PhotoPipeline
 from weld_fusion.standard import Standard
+from weld_imu_gps.place import Whereabouts
 from weld_records.band import Band
 from weld_records.folder import save_lap, save_photos
 from weld_records.record import Provenance, lap_record, photos_record
@@ -33,25 +38,39 @@ class Inspector:
 
     def inspect(self, source: Input, out: Path) -> Path:
         """Returns the inspection's folder."""
-        return self._lap(source, out) if source.is_bag else self._photos(source, out)
+        return {"bag": self._bag, "videos": self._videos, "cloud": self._cloud, "images": self._photos}[source.kind](
+            source, out
+        )
 
-    def _provenance(self, source: Input, models: dict[str, str]) -> Provenance:
-        name = "/".join(source.name.resolve().parts[-2:])
-        return Provenance(name, source.sha256(), self._job, self._voting, models)
-
-    def _lap(self, source: Input, out: Path) -> Path:
-        cv2.setNumThreads(1)  # The stages already keep the cores busy, and the images are small.
+    def _bag(self, source: Input, out: Path) -> Path:
         with closing(Bag(source.paths)) as bag:
             topics = LapTopics(bag, self._topics)
-            pipeline = LapPipeline(self._job, self._voting, self._voters)
-            with _progress(source, topics.frame_count, "frames") as bar:
-                for sample in topics.samples():
-                    pipeline.add(sample)
-                    if isinstance(sample, Frame):
-                        bar.update()
-        result, where = pipeline.finish()
-        provenance = self._provenance(source, {voter.name: voter.sha256 for voter in self._voters})
-        return save_lap(out, lap_record(result, where, provenance), Band.of(result))
+            job, calibration = self._job.over(topics.text(JOB_TOPIC)), json_object(topics.text(CALIBRATION_TOPIC))
+            result = self._lap(source, topics, job)
+        return self._save(source, out, result, job, calibration)
+
+    def _videos(self, source: Input, out: Path) -> Path:
+        result = self._lap(source, VideoLap(source.paths), self._job)
+        return self._save(source, out, replace(result, where=Whereabouts(None, None, None)), self._job, {})
+
+    def _cloud(self, source: Input, out: Path) -> Path:
+        from weld_fusion.clouds import inspect_cloud
+
+        return self._save(source, out, inspect_cloud(source.name, self._job, self._voting), self._job, {})
+
+    def _lap(self, source: Input, lap: LapTopics | VideoLap, job: Job) -> LapResult:
+        cv2.setNumThreads(1)  # The stages already keep the cores busy, and the images are small.
+        pipeline = LapPipeline(job, self._voting, self._voters)
+        with _progress(source, lap.frame_count, "frames") as bar:
+            for sample in lap.samples():
+                pipeline.add(sample)
+                if isinstance(sample, Frame):
+                    bar.update()
+        return pipeline.finish()
+
+    def _save(self, source: Input, out: Path, result: LapResult, job: Job, calibration: dict[str, Any]) -> Path:
+        provenance = Provenance(source.label, source.sha256(), job, self._voting, calibration)
+        return save_lap(out, lap_record(result, provenance), Band.of(result))
 
     def _photos(self, source: Input, out: Path) -> Path:
         pipeline = PhotoPipeline(self._job, self._voting)
@@ -59,7 +78,7 @@ class Inspector:
             for path in source.paths:
                 pipeline.add(read_image(path))
                 bar.update()
-        provenance = self._provenance(source, {name: each.model.sha256 for name, each in pipeline.detectors.items()})
+        provenance = Provenance(source.label, source.sha256(), self._job, self._voting)
         return save_photos(out, photos_record(pipeline.finish(), source.paths, provenance), source.paths)
 
 

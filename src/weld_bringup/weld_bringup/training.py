@@ -9,9 +9,10 @@ from tqdm import tqdm
 from weld_bringup.options import chosen
 from weld_core.detections import Detections
 from weld_core.errors import InputError
+from weld_core.files import staged
 from weld_core.images import read_image
 from weld_core.kinds import VOTERS
-from weld_core.settings import Training
+from weld_core.settings import Training, Trial
 from weld_core.yolo_labels import read_split
 from weld_detectors.image_detector import ImageDetector
 
@@ -52,4 +53,15 @@ def evaluate(arguments: argparse.Namespace) -> int:
     mean = round(float(np.mean(list(by_class.values()))), 4)
     plain = "\n".join(f"{label:<10} {value:.3f}" for label, value in (by_class | {"mAP@0.5": mean}).items())
     print(json.dumps({"map50": mean, "ap50": by_class, "images": len(items)}) if arguments.json else plain)
+    return 0
+
+
+def detection_curves(arguments: argparse.Namespace) -> int:
+    from weld_train.pod import summary, summary_text
+    from weld_train.trials import run_trials
+
+    result = summary(run_trials(arguments.specimens, chosen(Trial, arguments), arguments.out))
+    with staged(arguments.out / "pod.json") as partial:
+        partial.write_text(json.dumps(result, indent=1))
+    print(json.dumps(result) if arguments.json else summary_text(result))
     return 0

@@ -1,19 +1,42 @@
 """Writing rosbag2 recordings."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.interfaces import Connection, Nodetype
+from rosbags.interfaces import (
+    Connection,
+    Nodetype,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
-from weld_core.messages import Fields
+from weld_core.messages import TEXT, TF, Fields
 
 #: Stamp, topic, message type and the message's fields.
 Entry = tuple[int, str, str, Fields]
+
+_UNSET = QosTime(0, 0)
+_LATCHED = Qos(
+    QosHistory.KEEP_LAST,
+    1,
+    QosReliability.RELIABLE,
+    QosDurability.TRANSIENT_LOCAL,
+    _UNSET,
+    _UNSET,
+    QosLiveliness.AUTOMATIC,
+    _UNSET,
+    False,
+)
 
 
 def build(store: Typestore, msgtype: str, fields: Fields) -> Any:
@@ -35,11 +58,33 @@ def _value(store: Typestore, kind: Any, given: Any) -> Any:
     return [_value(store, item, each) for each in given or []]
 
 
+class BagWriter:
+    def __init__(self, path: Path, storage: str = "mcap") -> None:
+        self._store = get_typestore(Stores.ROS2_JAZZY)
+        self._connections: dict[str, Connection] = {}
+        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()])
+        self._writer.open()
+
+    def write(self, stamp_ns: int, topic: str, msgtype: str, content: Fields | bytes) -> None:
+        """`content` is a message's fields, or its CDR."""
+        if topic not in self._connections:
+            # `ros2 bag play` must offer these latched, or their subscribers would not match it.
+            offered = [_LATCHED] if msgtype in (TF, TEXT) else []
+            self._connections[topic] = self._writer.add_connection(
+                topic, msgtype, typestore=self._store, offered_qos_profiles=offered
+            )
+        data = (
+            self._store.serialize_cdr(build(self._store, msgtype, content), msgtype)
+            if isinstance(content, dict)
+            else content
+        )
+        self._writer.write(self._connections[topic], stamp_ns, data)
+
+    def close(self) -> None:
+        self._writer.close()
+
+
 def write_bag(path: Path, entries: Iterable[Entry], storage: str = "mcap") -> None:
-    store = get_typestore(Stores.ROS2_JAZZY)
-    connections: dict[str, Connection] = {}
-    with Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()]) as writer:
-        for stamp_ns, topic, msgtype, fields in entries:
-            if topic not in connections:
-                connections[topic] = writer.add_connection(topic, msgtype, typestore=store)
-            writer.write(connections[topic], stamp_ns, store.serialize_cdr(build(store, msgtype, fields), msgtype))
+    with closing(BagWriter(path, storage)) as writer:
+        for entry in entries:
+            writer.write(*entry)

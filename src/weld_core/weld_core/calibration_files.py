@@ -6,6 +6,7 @@ import numpy as np
 import yaml
 
 from weld_core.errors import InputError
+from weld_core.files import staged
 from weld_core.samples import Camera
 
 _MATRICES = {"camera_matrix": (3, 3), "rectification_matrix": (3, 3), "projection_matrix": (3, 4)}
@@ -32,3 +33,14 @@ def read_pair(paths: list[Path]) -> tuple[Camera, Camera]:
     if len(paths) != 2:
         raise InputError("a pair's calibration is two files, left first, or a folder with left.yaml and right.yaml")
     return read_camera(paths[0], "left"), read_camera(paths[1], "right")
+
+
+def write_camera(path: Path, camera: Camera, **more: object) -> None:
+    """`more` are further keys, which other ROS tools pass over."""
+    matrices = dict(zip(_MATRICES, (camera.k, camera.r, camera.p), strict=True))
+    content = {"image_width": camera.width, "image_height": camera.height, "camera_name": camera.side}
+    content |= {"distortion_model": camera.distortion_model}
+    for name, matrix in (matrices | {"distortion_coefficients": camera.d.reshape(1, -1)}).items():
+        content[name] = {"rows": matrix.shape[0], "cols": matrix.shape[1], "data": matrix.ravel().tolist()}
+    with staged(path) as partial:
+        partial.write_text(yaml.safe_dump(content | more, sort_keys=False, default_flow_style=None))

@@ -25,6 +25,7 @@ class Ballot:
     picture: int
     area: np.ndarray
     sightings: tuple[Sighting, ...]
+    model_sha256: str = ""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 
 from weld_core.samples import Mount
 
-BASE = "base_link"
+BASE, PIPE = "base_link", "pipe"
 
 
 def pose_from(rotation: np.ndarray, translation: np.ndarray | tuple[float, ...] = (0, 0, 0)) -> np.ndarray:
@@ -16,19 +16,29 @@ def pose_from(rotation: np.ndarray, translation: np.ndarray | tuple[float, ...] 
     return pose
 
 
+def on_pipe(diameter: float, s: np.ndarray, y: np.ndarray, height: np.ndarray | float) -> np.ndarray:
+    """Points of the pipe's frame in metres, from millimetres round it, along it and above it."""
+    radius, angle = diameter / 2 + height, 2 * s / diameter
+    return np.stack(np.broadcast_arrays(radius * np.sin(angle), y, radius * np.cos(angle)), axis=-1) / 1000
+
+
 class Mounts:
     """The tree of static transforms."""
 
     def __init__(self) -> None:
         self._parents: dict[str, Mount] = {}
+        self._known: dict[str, np.ndarray | None] = {}
 
     def add(self, mount: Mount) -> None:
         self._parents[mount.child] = mount
+        self._known.clear()
 
     def in_base(self, frame: str) -> np.ndarray | None:
         """The pose of `frame` in base_link, or None while no chain of mounts joins them."""
-        (root, pose), (base_root, base) = self._to_root(frame), self._to_root(BASE)
-        return np.linalg.inv(base) @ pose if root == base_root else None
+        if frame not in self._known:
+            (root, pose), (base_root, base) = self._to_root(frame), self._to_root(BASE)
+            self._known[frame] = np.linalg.inv(base) @ pose if root == base_root else None
+        return self._known[frame]
 
     def _to_root(self, frame: str) -> tuple[str, np.ndarray]:
         pose = np.eye(4)

@@ -10,20 +10,28 @@ from weld_core.files import sha256_of
 from weld_core.images import IMAGE_SUFFIXES, images_in
 
 BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+CLOUD_SUFFIXES = (".ply", ".pcd")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov")
 
 
 @dataclass(frozen=True)
 class Input:
-    """One inspection: a bag folder, a bag's files, or images. `name` is what to call it in messages."""
+    """One inspection: `name` is what to call it in messages."""
 
     name: Path
     paths: tuple[Path, ...]
-    is_bag: bool
+    #: bag, images, cloud or videos.
+    kind: str
+
+    @property
+    def label(self) -> str:
+        """Its name for a report, which shows no more of the user's folders than it must."""
+        return "/".join(self.name.resolve().parts[1:][-2:])
 
     def sha256(self) -> str:
-        """Of the messages' or images' files, in order."""
+        """Of its files in order; of a bag, only those that hold messages."""
         files = [file for path in self.paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-        return sha256_of(file for file in files if {*BAG_SUFFIXES, *IMAGE_SUFFIXES} & {*map(str.lower, file.suffixes)})
+        return sha256_of(file for file in files if self.kind != "bag" or {*BAG_SUFFIXES} & {*file.suffixes})
 
 
 def find_inputs(paths: Iterable[Path], skip: Path) -> Iterator[Input | InputError]:
@@ -35,27 +43,40 @@ def find_inputs(paths: Iterable[Path], skip: Path) -> Iterator[Input | InputErro
             found = list(_search(path, skip.resolve()))
             yield from found
             if not found:
-                yield InputError(f"{path}: no bags or images in this folder")
+                yield InputError(f"{path}: no bags, images, clouds or left and right videos in this folder")
         elif not path.exists():
             yield InputError(f"{path}: no such file or folder")
         elif path.name == "metadata.yaml":
-            yield Input(path.parent, (path.parent,), True)
+            yield Input(path.parent, (path.parent,), "bag")
         elif path.suffix.lower() in IMAGE_SUFFIXES:
-            yield Input(path, (path,), False)
+            yield Input(path, (path,), "images")
+        elif path.suffix.lower() in CLOUD_SUFFIXES:
+            yield Input(path, (path,), "cloud")
         elif path.suffix not in BAG_SUFFIXES:
-            yield InputError(f"{path}: neither a bag ({', '.join(BAG_SUFFIXES)}) nor an image")
+            yield InputError(f"{path}: neither a bag ({', '.join(BAG_SUFFIXES)}), an image nor a cloud (.ply, .pcd)")
         elif path in bags:
             yield bags[path]
 
 
 def _search(folder: Path, skip: Path) -> Iterator[Input]:
     if (folder / "metadata.yaml").is_file():
-        yield Input(folder, (folder,), True)
+        yield Input(folder, (folder,), "bag")
         return
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     yield from _bags([path for path in entries if path.is_file()])
+    videos = [
+        path
+        for side in ("left", "right")
+        for path in entries
+        if path.stem == side and path.suffix.lower() in VIDEO_SUFFIXES
+    ]
+    if [path.stem for path in videos] == ["left", "right"]:
+        extras = [path for path in entries if path.name in ("left.yaml", "right.yaml", "imu.csv")]
+        yield Input(folder, (*videos, *extras), "videos")
+    if not (folder / "report.json").exists():  # A report's own mesh is no input.
+        yield from (Input(path, (path,), "cloud") for path in entries if path.suffix.lower() in CLOUD_SUFFIXES)
     if images := images_in(folder):
-        yield Input(folder, tuple(images), False)
+        yield Input(folder, tuple(images), "images")
     for path in entries:
         if path.is_dir() and path.resolve() != skip and not folder.resolve().is_relative_to(path.resolve()):
             yield from _search(path, skip)
@@ -71,4 +92,4 @@ def _bags(files: list[Path]) -> Iterator[Input]:
             first, number = (file.with_stem(f"{match[1]}_0"), int(match[2])) if match and split else (file, 0)
             parts.setdefault(first, []).append((number, file))
     for first, numbered in parts.items():
-        yield Input(first, tuple(file for _, file in sorted(numbered)), True)
+        yield Input(first, tuple(file for _, file in sorted(numbered)), "bag")

@@ -20,6 +20,9 @@ SHAPE_KINDS = ("undercut", "underfill", "excess", "misalignment", "toe_angle")
 
 VOTERS = ("photo", "contour", "surface")
 
+#: RGB of each status, and of arcs that were not seen.
+COLOURS = {"within_limits": (38, 132, 74), "review": (232, 150, 12), "reject": (206, 32, 41), "unseen": (118, 96, 190)}
+
 #: Labels that locate the seam and cast no vote.
 SEAM_LABELS = ("good_weld", "bad_weld")
 

@@ -1,7 +1,7 @@
 """Finding a trolley's topics in a bag, and reading them as samples."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from weld_core import messages
 from weld_core.bag import Bag
@@ -10,6 +10,24 @@ from weld_core.samples import Sample
 from weld_core.settings import Topics
 
 SIDES = ("left", "right")
+CAMERA_TOPICS = {
+    messages.COMPRESSED: "image_raw/compressed",
+    messages.IMAGE: "image_raw",
+    messages.CAMERA_INFO: "camera_info",
+}
+JOB_TOPIC, CALIBRATION_TOPIC = "joint/job", "stereo/calibration"
+
+
+def _plain(topic: str) -> str:
+    return re.sub(r"/compressed(Depth)?$", "", topic)
+
+
+def _of_depth_camera(images: list[str], side: str) -> list[str]:
+    """A depth camera's colour stands for the left image, and its depth for the right one."""
+    depths = [topic for topic in images if "depth" in topic.lower()]
+    if side == "right":
+        return [topic for topic in depths if "aligned" in topic] or depths
+    return [topic for topic in images if depths and topic not in depths and re.search("color|rgb", topic.lower())]
 
 
 class LapTopics:
@@ -18,10 +36,10 @@ class LapTopics:
         images = self._of_type(messages.IMAGE, messages.COMPRESSED)
         self.images, self.infos = {}, {}
         for side, given in zip(SIDES, (chosen.left, chosen.right), strict=True):
-            named = [topic for topic in images if side in topic.lower()]
+            named = [topic for topic in images if side in topic.lower()] or _of_depth_camera(images, side)
             # Of one camera's streams, the unrectified one matches its calibration, and the uncompressed one is best.
             named = [topic for topic in named if "rect" not in topic] or named
-            named = [topic for topic in named if topic.removesuffix("/compressed") not in set(named) - {topic}]
+            named = [topic for topic in named if _plain(topic) not in set(named) - {topic}]
             unnamed = [topic for topic in images if not re.search("left|right", topic.lower())]
             candidates = images if given else named or unnamed
             self.images[side] = self._choose(f"{side} camera", f"--{side}-topic", candidates, given, bool(named))
@@ -39,16 +57,29 @@ class LapTopics:
     def frame_count(self) -> int:
         return sum(self._bag.topics[topic][1] for topic in self.images.values())
 
-    def samples(self) -> Iterator[Sample]:
+    def text(self, name: str) -> str:
+        """The JSON on the trolley's `joint/job` or `stereo/calibration` topic; an empty object if there is none."""
+        texts = {
+            message.data
+            for _, message in self._bag.messages([t for t in self._of_type(messages.TEXT) if t.endswith(name)])
+        }
+        if len(texts) > 1:
+            raise InputError(f"{name} changes in the bag, so it holds more than one joint: record one bag for each")
+        return texts.pop() if texts else "{}"
+
+    def samples(self) -> Generator[Sample, None, None]:
         """Mounts and calibrations first, wherever they lie in the bag, then the rest as it was recorded."""
         for _, message in self._bag.messages(self._mounts):
             yield from messages.mounts_of(message)
         for side, topic in self.infos.items():
             yield messages.camera_of(next(self._bag.messages([topic]))[1], side)
+        times = [topic for topic in self._of_type(messages.TIME) if "gps" in topic]
         sides = {topic: side for side, topic in self.images.items()}
-        for topic, message in self._bag.messages([*sides, self.imu or "", self.gps or ""]):
+        for topic, message in self._bag.messages([*sides, *times, self.imu or "", self.gps or ""]):
             if topic in sides:
                 yield messages.frame_of(message, sides[topic])
+            elif topic in times:
+                yield messages.true_time_of(message)
             else:
                 yield messages.imu_of(message) if topic == self.imu else messages.fix_of(message)
 
@@ -56,7 +87,7 @@ class LapTopics:
         return [topic for topic, (msgtype, _) in self._bag.topics.items() if msgtype in types]
 
     def _info_of(self, image: str) -> str:
-        info = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        info = _plain(image).rpartition("/")[0] + "/camera_info"
         if info not in self._of_type(messages.CAMERA_INFO):
             raise InputError(f"no calibration for {image}: the bag has no messages on {info}")
         return info

@@ -9,19 +9,24 @@ import cv2
 import numpy as np
 
 from weld_core.errors import InputError
-from weld_core.frames import pose_from
+from weld_core.frames import PIPE, pose_from
 from weld_core.images import decode_image
-from weld_core.samples import Camera, Fix, Frame, Imu, Mount
+from weld_core.samples import Angle, Camera, Fix, Frame, Imu, Mount, TrueTime
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 IMU = "sensor_msgs/msg/Imu"
 FIX = "sensor_msgs/msg/NavSatFix"
+ANGLE = "weld_interfaces/msg/LapAngle"
+TIME = "sensor_msgs/msg/TimeReference"
+TEXT = "std_msgs/msg/String"
+CLOUD = "sensor_msgs/msg/PointCloud2"
 TF = "tf2_msgs/msg/TFMessage"
 
 Fields = dict[str, Any]
 
+_DEPTHS = {"16UC1": "u2", "32FC1": "f4"}
 #: Channels of each encoding, and its conversion to BGR. OpenCV names a Bayer pattern from its second row.
 _ENCODINGS = {
     "bgr": (3, None),
@@ -43,31 +48,63 @@ _ENCODINGS = {
 
 
 def stamp_of(message: Any) -> int:
-    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)
+    return nanoseconds(message.header.stamp)
+
+
+def nanoseconds(time: Any) -> int:
+    return int(time.sec) * 10**9 + int(time.nanosec)
 
 
 def image_of(message: Any) -> np.ndarray:
-    """The 8-bit BGR pixels of an `Image` or a `CompressedImage`."""
+    """An `Image` or a `CompressedImage` as 8-bit BGR or, if it is of depth, as float metres with NaN for none."""
     data = np.frombuffer(message.data, np.uint8)
     name = f"the frame stamped {stamp_of(message) / 1e9:.3f}"
     if hasattr(message, "format"):
-        return decode_image(data, name)
+        return (
+            _inflated_depth(message.format, data, name)
+            if "compressedDepth" in message.format
+            else decode_image(data, name)
+        )
+    if message.encoding in _DEPTHS:
+        kind = np.dtype(_DEPTHS[message.encoding]).newbyteorder(">" if message.is_bigendian else "<")
+        return _metres(np.ascontiguousarray(_rows(message, data, kind.itemsize, name)).view(kind))
     depth = 2 if message.encoding.endswith("16") else 1
     layout = _ENCODINGS.get(message.encoding.removesuffix("16").removesuffix("8"))
     if layout is None:
         raise InputError(f"{name}: the image encoding {message.encoding!r} is not supported")
     channels, conversion = layout
-    row = message.width * channels * depth
-    if not data.size or message.step < row or data.size != message.height * message.step:
-        raise InputError(f"{name}: {data.size} bytes do not fit a {message.width}×{message.height} image")
     high_byte = 0 if message.is_bigendian else depth - 1
-    pixels = data.reshape(message.height, -1)[:, high_byte:row:depth].reshape(message.height, message.width, channels)
+    pixels = _rows(message, data, channels * depth, name)[:, high_byte::depth].reshape(message.height, -1, channels)
     pixels = np.ascontiguousarray(pixels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
+def _rows(message: Any, data: np.ndarray, pixel_bytes: int, name: str) -> np.ndarray:
+    """An image's bytes without their padding."""
+    if not data.size or message.step < message.width * pixel_bytes or data.size != message.height * message.step:
+        raise InputError(f"{name}: {data.size} bytes do not fit a {message.width}×{message.height} image")
+    return data.reshape(message.height, -1)[:, : message.width * pixel_bytes]
+
+
+def _metres(depth: np.ndarray) -> np.ndarray:
+    """REP 118: integers are millimetres and floats are metres."""
+    metres = depth.astype(np.float32) / np.float32(1000 if depth.dtype.kind == "u" else 1)
+    return np.where((metres > 0) & np.isfinite(metres), metres, np.float32(np.nan))
+
+
+def _inflated_depth(form: str, data: np.ndarray, name: str) -> np.ndarray:
+    """compressed_depth_image_transport's PNG, after 12 bytes that say how float depths were turned to integers."""
+    levels = cv2.imdecode(data[12:], cv2.IMREAD_ANYDEPTH) if data.size > 12 else None
+    if levels is None:
+        raise InputError(f"{name}: not a readable depth image ({form}); only PNG is supported")
+    if not form.startswith("32FC1"):
+        return _metres(levels)
+    scale, offset = np.frombuffer(data[4:12], "<f4")
+    return _metres(np.where(levels > 0, scale / (levels - offset), np.float32(0)))
+
+
 def frame_of(message: Any, side: str) -> Frame:
-    return Frame(stamp_of(message), side, lambda: image_of(message))
+    return Frame(stamp_of(message), side, lambda: image_of(message), message)
 
 
 def camera_of(message: Any, side: str) -> Camera:
@@ -97,6 +134,14 @@ def fix_of(message: Any) -> Fix:
     return Fix(stamp_of(message), latitude, longitude, message.status.status >= 0 and on_earth)
 
 
+def angle_of(message: Any) -> Angle:
+    return Angle(stamp_of(message), message.angle, message.rate, message.from_top)
+
+
+def true_time_of(message: Any) -> TrueTime:
+    return TrueTime(stamp_of(message), nanoseconds(message.time_ref))
+
+
 def mounts_of(message: Any) -> list[Mount]:
     mounts = []
     for item in message.transforms:
@@ -112,12 +157,49 @@ def _vector(value: Any) -> np.ndarray:
     return np.array([value.x, value.y, value.z], float)
 
 
-def _xyz(values: np.ndarray) -> Fields:
+def xyz_fields(values: np.ndarray) -> Fields:
     return dict(zip("xyz", map(float, values), strict=True))
 
 
+def time_fields(stamp_ns: int) -> Fields:
+    return {"sec": stamp_ns // 10**9, "nanosec": stamp_ns % 10**9}
+
+
 def header_fields(stamp_ns: int, frame_id: str) -> Fields:
-    return {"stamp": {"sec": stamp_ns // 10**9, "nanosec": stamp_ns % 10**9}, "frame_id": frame_id}
+    return {"stamp": time_fields(stamp_ns), "frame_id": frame_id}
+
+
+def angle_fields(angle: Angle) -> Fields:
+    header = header_fields(angle.stamp_ns, PIPE)
+    return {"header": header, "angle": angle.angle, "rate": angle.rate, "from_top": angle.from_top}
+
+
+def true_time_fields(time: TrueTime) -> Fields:
+    return {"header": header_fields(time.stamp_ns, "gps_link"), "time_ref": time_fields(time.utc_ns), "source": "gps"}
+
+
+def frame_fields(header: Fields, message: Any) -> Fields:
+    """An image message's own fields, under another header."""
+    names = ("format", "height", "width", "encoding", "is_bigendian", "step", "data")
+    return {"header": header} | {name: getattr(message, name) for name in names if hasattr(message, name)}
+
+
+def cloud_fields(header: Fields, points: np.ndarray, bgr: np.ndarray) -> Fields:
+    """[N, 3] points in metres, with their colours packed into an `rgb` float as PCL and RViz expect."""
+    rows = np.zeros(len(points), [("xyz", "<f4", 3), ("bgr", "u1", 3), ("pad", "u1")])
+    rows["xyz"], rows["bgr"] = points, bgr
+    return {
+        "header": header,
+        "height": 1,
+        "width": len(rows),
+        "fields": [
+            {"name": name, "offset": 4 * n, "datatype": 7, "count": 1} for n, name in enumerate(("x", "y", "z", "rgb"))
+        ],
+        "point_step": rows.itemsize,
+        "row_step": rows.nbytes,
+        "data": rows.view(np.uint8),
+        "is_dense": True,
+    }
 
 
 def image_fields(header: Fields, image: np.ndarray) -> Fields:
@@ -145,8 +227,8 @@ def imu_fields(imu: Imu) -> Fields:
         "header": header_fields(imu.stamp_ns, imu.frame_id),
         "orientation": {"w": 1.0},
         "orientation_covariance": np.array([-1.0] + [0.0] * 8),
-        "angular_velocity": _xyz(imu.gyro),
-        "linear_acceleration": _xyz(imu.accel),
+        "angular_velocity": xyz_fields(imu.gyro),
+        "linear_acceleration": xyz_fields(imu.accel),
     }
 
 
@@ -154,8 +236,8 @@ def fix_fields(fix: Fix) -> Fields:
     return {
         "header": header_fields(fix.stamp_ns, "gps_link"),
         "status": {"status": 0 if fix.valid else -1, "service": 1},
-        "latitude": fix.latitude,
-        "longitude": fix.longitude,
+        "latitude": float(fix.latitude),
+        "longitude": float(fix.longitude),
         "altitude": float("nan"),
     }
 
@@ -165,12 +247,12 @@ def mount_fields(stamp_ns: int, mounts: list[Mount]) -> Fields:
     for mount in mounts:
         turn = cv2.Rodrigues(mount.pose[:3, :3])[0].ravel()
         half = np.linalg.norm(turn) / 2
-        rotation = _xyz(turn * np.sinc(half / np.pi) / 2) | {"w": float(np.cos(half))}
+        rotation = xyz_fields(turn * np.sinc(half / np.pi) / 2) | {"w": float(np.cos(half))}
         transforms.append(
             {
                 "header": header_fields(stamp_ns, mount.parent),
                 "child_frame_id": mount.child,
-                "transform": {"translation": _xyz(mount.pose[:3, 3]), "rotation": rotation},
+                "transform": {"translation": xyz_fields(mount.pose[:3, 3]), "rotation": rotation},
             }
         )
     return {"transforms": transforms}

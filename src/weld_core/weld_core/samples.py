@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ class Frame:
     stamp_ns: int
     side: str
     decode: Callable[[], np.ndarray]
+    #: The ROS message that it came in, if any.
+    message: Any = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,14 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class TrueTime:
+    """What the GPS said the time was, at a stamp of the trolley's own clock."""
+
+    stamp_ns: int
+    utc_ns: int
+
+
+@dataclass(frozen=True)
 class Mount:
     """`pose` is the 4×4 matrix that takes points from `child` to `parent`."""
 
@@ -75,4 +86,4 @@ class Mount:
     pose: np.ndarray
 
 
-Sample = Frame | Camera | Imu | Fix | Mount
+Sample = Frame | Camera | Imu | Fix | TrueTime | Mount

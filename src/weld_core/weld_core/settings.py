@@ -1,6 +1,8 @@
 """Every setting, declared once. Command options and the reference page derive from these classes."""
 
-from dataclasses import dataclass, field, fields
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from weld_core.errors import InputError
@@ -17,16 +19,30 @@ class Spec:
     range: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
 
-    def check(self, value: Any) -> None:
+    def read(self, name: str, value: Any) -> Any:
+        """A parameter's value as this setting's type."""
+        with suppress(ValueError, TypeError):
+            if self.type is not bool or isinstance(value, bool):
+                return self.type(value)
+        raise InputError(f"{name} must be of type {self.type.__name__}, not {value!r}")
+
+    def check(self, name: str, value: Any) -> None:
         if self.range and not self.range[0] <= value <= self.range[1]:
-            raise InputError(f"{self.option} {value:g} is outside {self.allowed()}")
+            raise InputError(f"{self.option or name} {value:g} is outside {self.allowed()}")
         if self.choices and value not in self.choices:
-            raise InputError(f"{self.option} {value} is not one of {self.allowed()}")
+            raise InputError(f"{self.option or name} {value} is not one of {self.allowed()}")
 
     def allowed(self) -> str:
         if self.range:
             return f"{self.range[0]:g} to {self.range[1]:g} {self.unit}".strip()
         return ", ".join(self.choices)
+
+
+def json_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(content := json.loads(text), dict):
+            return content
+    raise InputError(f"expected a JSON object, not {text[:80]!r}")
 
 
 def setting(default: Any, *spec: Any, **limits: Any) -> Any:
@@ -45,7 +61,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name, _, spec in self.specs():
             if (value := getattr(self, name)) is not None:
-                spec.check(value)
+                spec.check(name, value)
 
 
 @dataclass(frozen=True)
@@ -61,16 +77,13 @@ class Job(Scale):
     diameter_mm: float | None = setting(
         None, "--diameter", float, "Nominal outer diameter, checked against the fitted one", "mm", (20, 3000)
     )
-    standard: str = setting(
-        "iso5817-c", "--standard", str, "iso5817-b, iso5817-c, iso5817-d, api1104, b31.3, or your own limits file"
+    standard: str | None = setting(
+        None, "--standard", str, "iso5817-b, iso5817-c (the default), iso5817-d, api1104, b31.3, or a limits file"
     )
     weld: str | None = setting(None, "--weld", str, "The joint's weld number")
-    facing: str = setting(
-        "unknown",
-        "--facing",
-        str,
-        "Where the trolley's +y (its left) points",
-        choices=("upstream", "downstream", "unknown"),
+    operator: str | None = setting(None, "--operator", str, "Who drove the trolley")
+    facing: str | None = setting(
+        None, "--facing", str, "Where the trolley's +y (its left) points", choices=("upstream", "downstream", "unknown")
     )
     images_as: str = setting("photos", "--as", str, "What image files show", choices=("photos",))
     spatter_mm: float | None = setting(
@@ -81,6 +94,12 @@ class Job(Scale):
         super().__post_init__()
         if self.wall_mm and self.diameter_mm and self.wall_mm >= self.diameter_mm / 2:
             raise InputError(f"--wall {self.wall_mm:g} is impossible in a pipe of {self.diameter_mm:g} mm diameter")
+
+    def over(self, recorded: str) -> "Job":
+        """This job, with what it leaves open taken from the JSON that the trolley wrote into a bag."""
+        given = json_object(recorded)
+        stated = {name: spec.read(name, given[name]) for name, _, spec in self.specs() if given.get(name) is not None}
+        return Job(**stated | {name: value for name, value in asdict(self).items() if value is not None})
 
 
 @dataclass(frozen=True)
@@ -119,6 +138,9 @@ class Simulation(Settings):
     speed_mm_s: float = setting(50.0, "--speed", float, "Speed over the surface", "mm/s", (5, 200))
     lap_deg: float = setting(375.0, "--lap", float, "How far the trolley drives", "°", (10, 1500))
     lag_s: float = setting(0.0, "--lag", float, "Delay of the right camera", "s", (0, 1))
+    joint: str = setting(
+        "plain", "--joint", str, "hard adds glare, a long seam, stalls, reversing and tilt", choices=("plain", "hard")
+    )
     storage: str = setting("mcap", "--storage", str, "Bag format", choices=("mcap", "sqlite3"))
     images: str = setting("jpeg", "--images", str, "Image format", choices=("jpeg", "raw"))
 
@@ -129,3 +151,21 @@ class Training(Settings):
 
     steps: int = setting(2400, "--steps", int, "Batches in each of a detector's two stages", range=(1, 10**7))
     laps: int = setting(150, "--laps", int, "Rendered laps to learn from", range=(1, 10**5))
+
+
+@dataclass(frozen=True)
+class Calibrating(Settings):
+    square_mm: float | None = setting(None, "--square", float, "The measured side of one square", "mm", (0.5, 500))
+    corners: str = setting("9x6", "--corners", str, "The board's inner corners, across and down")
+    standoff_mm: float = setting(
+        120.0, "--standoff", float, "The distance that a --board is sized for", "mm", (30, 5000)
+    )
+
+
+@dataclass(frozen=True)
+class Trial(Settings):
+    joints: int = setting(
+        60, "--joints", int, "How many hard joints to render, if no specimens are given", range=(1, 10**5)
+    )
+    seed: int = setting(0, "--seed", int, "The first rendered joint's seed", range=(0, 899_999))
+    standard: str | None = setting(None, "--standard", str, "As for `weld inspect`")

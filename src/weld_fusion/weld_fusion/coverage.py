@@ -44,11 +44,10 @@ def coverage_of(
     ring: Ring,
     profile: Profile,
     standard: Standard,
-    views: dict[int, np.ndarray],
     ballots: Sequence[Ballot],
     spots: Sequence[Finding],
 ) -> Coverage:
-    """`views` are the areas of all the ring's views. A pore is black and has no depth, so `spots` count as seen."""
+    """A pore is black and has no depth, so `spots` count as seen."""
     y = (np.arange(ring.sheet.finest_crack.shape[1]) + 0.5) * STATION * CELL_MM
     band = (y > profile.toes[0, :, None] - _BEYOND_TOE_MM) & (y < profile.toes[1, :, None] + _BEYOND_TOE_MM)
 
@@ -63,8 +62,8 @@ def coverage_of(
         voted[ballot.voter].add(ballot.picture)
     down = {voter: np.zeros(ring.stations, bool) for voter in VOTERS}
     for voter, flags in down.items():
-        for index in views.keys() - voted[voter]:
-            flags[stations(*views[index][1::2])] = True
+        for index in set(range(len(ring.spans))) - voted[voter]:
+            flags[stations(*(ring.layout.on_ring(s, 0)[0] for s in ring.spans[index]))] = True
 
     finest = ring.sheet.finest_crack
     floor = hollow_floor(profile)

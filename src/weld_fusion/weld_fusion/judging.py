@@ -7,7 +7,8 @@ import numpy as np
 
 from weld_core.errors import InputError
 from weld_core.findings import Ballot, Finding
-from weld_core.kinds import SEAM_LABELS, SHAPE_KINDS
+from weld_core.joints import Joint
+from weld_core.kinds import SEAM_LABELS, SHAPE_KINDS, VOTERS
 from weld_core.settings import Job, Voting
 from weld_fusion.coverage import Coverage, coverage_of
 from weld_fusion.departures import departures
@@ -15,10 +16,13 @@ from weld_fusion.grading import grade, verdict_of
 from weld_fusion.shape_flaws import ShapeGauge
 from weld_fusion.standard import Standard
 from weld_fusion.voting import Space, vote
+from weld_imu_gps.place import Whereabouts
 from weld_surface.profile import Profile, gauge
-from weld_surface.ring import Layout, Ring
+from weld_surface.ring import Layout, Ring, Survey
+from weld_surface.view import CELL_MM, COLUMNS
 
 _DIAMETER_TOLERANCE = 0.02
+_STRIP = Space("mm", slack=0.4, resolution=0.2)
 
 
 @dataclass(frozen=True)
@@ -28,46 +32,91 @@ class LapResult:
     coverage: Coverage
     standard: Standard
     notes: tuple[str, ...]
+    where: Whereabouts
+    #: The SHA-256 of each model that voted.
+    models: dict[str, str]
     #: Both are None if no picture showed a pipe.
     ring: Ring | None = None
     profile: Profile | None = None
+    #: lap, cloud (of a pipe) or plate (a cloud of a flat weld). Only a lap has unseen arcs.
+    source: str = "lap"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the voting node hands to the report node: a result, or why there is none."""
+
+    joint: Joint
+    job: Job
+    voting: Voting
+    result: LapResult | None
+    error: str
 
 
 class Judge:
-    """Collects the views' areas and their ballots, all on the lap's strip."""
+    """Collects ballots, which lie on the lap's strip."""
 
     def __init__(self, job: Job, settings: Voting) -> None:
-        self._job, self._settings = job, settings
+        self.job, self._settings = job, settings
         self.standard = Standard.of(job)
-        self._views: dict[int, np.ndarray] = {}
+        self._shapes: list[Finding] = []
         self._ballots: dict[tuple[str, int], Ballot] = {}
-
-    def expect(self, index: int, start: float, length: float) -> None:
-        """Note a view, so that a voter that never answers on it is known to be down."""
-        self._views[index] = np.array([0, start, 0, start + length])
 
     def add(self, ballot: Ballot) -> None:
         self._ballots[ballot.voter, ballot.picture] = ballot
 
-    def nothing_seen(self, notes: Sequence[str]) -> LapResult:
-        notes = tuple(notes) or ("No left frame had a right frame within a second of it",)
-        return LapResult("incomplete", (), Coverage(0.0, ()), self.standard, notes)
+    def missing(self, views: int) -> dict[str, int]:
+        """For each voter that is behind, how many of the first `views` it has not voted on."""
+        counts = {voter: sum((voter, index) not in self._ballots for index in range(views)) for voter in VOTERS}
+        return {voter: count for voter, count in counts.items() if count}
 
-    def finish(self, ring: Ring) -> LapResult:
-        job, layout = self._job, ring.layout
-        if job.wall_mm and job.wall_mm >= layout.diameter / 2:
+    def add_stretch(self, start: float, profile: Profile) -> None:
+        """Gauge a piece of the strip for provisional findings, which replace those seen there before."""
+        stations = np.flatnonzero(profile.found)
+        if not stations.size:
+            return
+        low, high = start + stations[[0, -1]] * profile.station_mm
+        shift = np.array([profile.centre, start] * 2)
+        found = [replace(each, box=each.box + shift) for each in ShapeGauge(profile, self.standard).findings()]
+        kept = [each for each in self._shapes if not low < each.box[1] < each.box[3] < high]
+        fresh = [
+            each
+            for each in found
+            if not any(other.kind == each.kind and _STRIP.shared(each.box, other.box)[0] > 0.3 for other in kept)
+        ]
+        self._shapes = kept + fresh
+
+    def provisional(self, layout: Layout) -> list[Finding]:
+        """What can be said during the lap."""
+        centre = COLUMNS * CELL_MM / 2
+        space = replace(_STRIP, around=layout.circumference)
+        shapes = [replace(each, box=_box_on_ring(each.box, layout, centre)) for each in self._shapes]
+        shapes = [replace(each, extent=(each.box[1], each.box[3])) for each in shapes]
+        spots = self._spots(self._placed(layout, centre), space)
+        return _once_each(grade(spots + shapes, self.standard, layout.circumference), space)
+
+    def _placed(self, layout: Layout, centre: float) -> list[Ballot]:
+        return [_on_ring(self._ballots[key], layout, centre) for key in sorted(self._ballots)]
+
+    def _spots(self, ballots: list[Ballot], space: Space) -> list[Finding]:
+        labels = {each.label for ballot in ballots for each in ballot.sightings} - {*SEAM_LABELS, *SHAPE_KINDS}
+        return vote(ballots, labels, space, self._settings)
+
+    def finish(self, survey: Survey, source: str = "lap") -> LapResult:
+        job, ring = self.job, survey.ring
+        models = {voter: self._ballots[voter, index].model_sha256 for voter, index in sorted(self._ballots)}
+        if ring is None:
+            return LapResult("incomplete", (), Coverage(0.0, ()), self.standard, survey.notes, survey.where, models)
+        layout = ring.layout
+        if source != "plate" and job.wall_mm and job.wall_mm >= layout.diameter / 2:
             raise InputError(f"--wall {job.wall_mm:g} is impossible in this pipe of {layout.diameter:.0f} mm diameter")
-        if job.diameter_mm and abs(layout.diameter / job.diameter_mm - 1) > _DIAMETER_TOLERANCE:
+        if source != "plate" and job.diameter_mm and abs(layout.diameter / job.diameter_mm - 1) > _DIAMETER_TOLERANCE:
             fault = f"the fitted diameter of {layout.diameter:.1f} mm is over 2 % from the stated {job.diameter_mm:g}"
             ring = replace(ring, faults=(*ring.faults, fault))
         profile = gauge(ring)
-        ballots = [_on_ring(self._ballots[key], layout, profile.centre) for key in sorted(self._ballots)]
-        space = Space("mm", slack=0.4, resolution=0.2, around=layout.circumference)
-        labels = {each.label for ballot in ballots for each in ballot.sightings} - {*SEAM_LABELS, *SHAPE_KINDS}
-        spots = vote(ballots, labels, space, self._settings)
-        shapes = [
-            self._with_votes(each, ballots, space) for each in ShapeGauge(ring, profile, self.standard).findings()
-        ]
+        ballots, space = self._placed(layout, profile.centre), replace(_STRIP, around=layout.circumference)
+        spots = self._spots(ballots, space)
+        shapes = [self._with_votes(each, ballots, space) for each in ShapeGauge(profile, self.standard).findings()]
         if ring.faults:  # Sizes from a calibration that is in doubt reject nothing.
             spots, shapes = [replace(each, sizes={}, uncertainties={}) for each in spots], []
         findings = _once_each(grade(spots + shapes, self.standard, layout.circumference), space)
@@ -77,14 +126,18 @@ class Judge:
             if not any(explains(other, each, space) for other in findings):
                 findings += grade([replace(each, confirmed=False)], self.standard)
         findings.sort(key=lambda each: each.box[1::2].mean() % layout.circumference)
-        views = {index: _box_on_ring(area, layout, 0) for index, area in self._views.items()}
         pores = [each for each in findings if each.extent is None and each.kind != "spatter"]
-        coverage = coverage_of(ring, profile, self.standard, views, ballots, pores)
-        notes = ring.notes + (
-            () if job.wall_mm else ("The wall was not given, so the limits are unknown: give --wall",)
+        coverage = coverage_of(ring, profile, self.standard, ballots, pores) if source == "lap" else Coverage(0.0, ())
+        faults = () if source == "lap" else tuple(fault.capitalize() for fault in ring.faults)
+        notes = (
+            survey.notes
+            + faults
+            + (() if job.wall_mm else ("The wall was not given, so the limits are unknown: give --wall",))
         )
-        verdict = verdict_of(findings, bool(coverage.unseen), needs_person=job.wall_mm is None)
-        return LapResult(verdict, tuple(findings), coverage, self.standard, notes, ring, profile)
+        verdict = verdict_of(findings, bool(coverage.unseen), needs_person=job.wall_mm is None or source != "lap")
+        return LapResult(
+            verdict, tuple(findings), coverage, self.standard, notes, survey.where, models, ring, profile, source
+        )
 
     def _with_votes(self, shape: Finding, ballots: Sequence[Ballot], space: Space) -> Finding:
         """The image voters cannot confirm a shape flaw, but the record shows that they saw it."""

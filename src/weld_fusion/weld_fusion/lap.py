@@ -2,30 +2,20 @@
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 
 from weld_core.findings import Ballot
 from weld_core.kinds import VOTERS
-from weld_core.samples import Camera, Fix, Frame, Imu, Mount, Sample
+from weld_core.samples import Imu, Mount, Sample
 from weld_core.settings import Job, Voting
 from weld_core.threads import cores
 from weld_detectors.voters import Voter, measure_view
 from weld_fusion.judging import Judge, LapResult
 from weld_imu_gps.lap_angle import LapAngle
-from weld_imu_gps.place import Place
 from weld_surface.ring import RingBuilder
 from weld_surface.view import View
 
 #: How many views may wait for the voters.
 _BACKLOG = 6
-
-
-@dataclass(frozen=True)
-class Whereabouts:
-    """The first frame's stamp, and the latitude and longitude if the GPS had a fix."""
-
-    first_stamp_ns: int | None
-    position: tuple[float, float] | None
 
 
 def load_voters(settings: Voting) -> list[Voter]:
@@ -36,33 +26,26 @@ def load_voters(settings: Voting) -> list[Voter]:
 class LapPipeline:
     def __init__(self, job: Job, settings: Voting, voters: list[Voter]) -> None:
         self._voters = voters
-        self._angle, self._place, self._ring = LapAngle(), Place(), RingBuilder()
+        self._angle, self._ring = LapAngle(), RingBuilder()
         self._judge = Judge(job, settings)
         self._pool = ThreadPoolExecutor(max(cores() - 1, 1))
         self._waiting: deque[Future[list[Ballot]]] = deque()
-        self._first_stamp_ns: int | None = None
 
     def add(self, sample: Sample) -> None:
-        if isinstance(sample, Fix):
-            self._place.add(sample)
         if isinstance(sample, Imu | Mount) and (angle := self._angle.add(sample)):
             self._look_at(self._ring.add(angle))
-        if isinstance(sample, Frame | Camera | Mount):
+        if not isinstance(sample, Imu):
             self._look_at(self._ring.add(sample))
-        if isinstance(sample, Frame) and sample.side == "left" and self._first_stamp_ns is None:
-            self._first_stamp_ns = sample.stamp_ns
 
-    def finish(self) -> tuple[LapResult, Whereabouts]:
+    def finish(self) -> LapResult:
         self._look_at(self._ring.flush())
-        ring = self._ring.finish()
+        survey = self._ring.finish()
         self._collect(leave=0)
         self._pool.shutdown()
-        result = self._judge.finish(ring) if ring else self._judge.nothing_seen(self._ring.why_unusable())
-        return result, Whereabouts(self._first_stamp_ns, self._place.finish())
+        return self._judge.finish(survey)
 
     def _look_at(self, views: list[View]) -> None:
         for view in views:
-            self._judge.expect(view.index, view.origin[0], view.length)
             self._waiting.append(self._pool.submit(self._ballots, view))
             self._collect(leave=_BACKLOG)
 

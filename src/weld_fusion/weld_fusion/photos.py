@@ -23,19 +23,20 @@ class PhotosResult:
     #: Each photo's seam boxes.
     seams: tuple[Detections, ...]
     standard: Standard
+    models: dict[str, str]
 
 
 class PhotoPipeline:
     def __init__(self, job: Job, settings: Voting) -> None:
         self._scale, self._settings, self._standard = job.mm_per_px, settings, Standard.of(job)
-        self.detectors = {name: ImageDetector(name) for name in SHIPPED}
+        self._detectors = {name: ImageDetector(name) for name in SHIPPED}
         self._findings: list[Finding] = []
         self._seams: list[Detections] = []
 
     def add(self, image: np.ndarray) -> list[Finding]:
         settings, picture = self._settings, len(self._seams)
         area = np.array([0, 0, *image.shape[1::-1]], float)
-        found = {name: detector.detect(image, settings.seen) for name, detector in self.detectors.items()}
+        found = {name: detector.detect(image, settings.seen) for name, detector in self._detectors.items()}
         ballots = [
             measure(
                 Ballot(name, picture, area, tuple(Sighting(label, score, box) for box, score, label in each.rows())),
@@ -56,7 +57,8 @@ class PhotoPipeline:
 
     def finish(self) -> PhotosResult:
         verdict = verdict_of(self._findings, unseen=False, needs_person=True)
-        return PhotosResult(verdict, tuple(self._findings), tuple(self._seams), self._standard)
+        models = {name: each.model.sha256 for name, each in self._detectors.items()}
+        return PhotosResult(verdict, tuple(self._findings), tuple(self._seams), self._standard, models)
 
     def _scaled(self, finding: Finding) -> Finding:
         """With sizes in millimetres too, if the scale is known. Only a gauge confirms a shape flaw."""

@@ -8,7 +8,6 @@ from weld_core.filters import ring_mean, ring_runs
 from weld_core.findings import Finding
 from weld_fusion.standard import Standard
 from weld_surface.profile import AVERAGED_LONG, Profile
-from weld_surface.ring import Ring
 
 #: A hollow is called from this depth, or from this many times the noise if that is more.
 SHALLOWEST_MM, _HOLLOW_NOISE = 0.2, 4.5
@@ -29,8 +28,8 @@ def hollow_floor(profile: Profile) -> np.ndarray:
 
 
 class ShapeGauge:
-    def __init__(self, ring: Ring, profile: Profile, standard: Standard) -> None:
-        self._ring, self._profile, self._standard = ring, profile, standard
+    def __init__(self, profile: Profile, standard: Standard) -> None:
+        self._profile, self._standard = profile, standard
         self._usual_cap = float(np.median(profile.cap_height[profile.found])) if profile.found.any() else 0.0
         self._noise = profile.noise
 
@@ -49,7 +48,7 @@ class ShapeGauge:
         return found + excess
 
     def _overlap(self, first: Finding, second: Finding) -> bool:
-        around = self._ring.layout.circumference
+        around = self._profile.station_mm * len(self._noise)
         apart = abs((first.box[1::2].mean() - second.box[1::2].mean() + around / 2) % around - around / 2)
         return bool(apart < (np.ptp(first.box[1::2]) + np.ptp(second.box[1::2])) / 2)
 
@@ -77,7 +76,7 @@ class ShapeGauge:
         **sizes: tuple[float, float],
     ) -> Finding:
         """Its length is where `shape` is over `level`. `sizes` are pairs of a value and its uncertainty."""
-        count, step = len(shape), self._ring.station_mm
+        count, step = len(shape), self._profile.station_mm
         values = shape.take(np.arange(run[0] - 1, run[-1] + 2), mode="wrap") - level
         first, last = (np.flatnonzero(values[1:-1] >= min(values[1:-1].max(), 0)) + 1)[[0, -1]]
         ends = [
@@ -120,7 +119,7 @@ class ShapeGauge:
         return found
 
     def _extent(self, run: np.ndarray) -> tuple[float, float]:
-        return float(run[0] * self._ring.station_mm), float((run[-1] + 1) * self._ring.station_mm)
+        return float(run[0] * self._profile.station_mm), float((run[-1] + 1) * self._profile.station_mm)
 
     def _underfills(self) -> list[Finding]:
         profile, found = self._profile, []

@@ -76,9 +76,10 @@ class Standard:
     def of(cls, job: Job) -> "Standard":
         """The job's standard, with the rules that may hold for its wall."""
         shipped = {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
-        path = shipped.get(job.standard.lower(), Path(job.standard))
+        name = job.standard or "iso5817-c"
+        path = shipped.get(name.lower(), Path(name))
         if not path.is_file():
-            raise InputError(f"--standard {job.standard} is not one of {', '.join(shipped)}, nor a limits file")
+            raise InputError(f"--standard {name} is not one of {', '.join(shipped)}, nor a limits file")
         standard = _read(path)
         wall = job.wall_mm
         rules = [rule for rule in standard.rules if wall is None or rule.wall_over < wall <= rule.wall_up_to]

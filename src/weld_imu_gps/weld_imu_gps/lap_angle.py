@@ -21,6 +21,13 @@ class LapAngle:
 
     def __init__(self) -> None:
         self._mounts = Mounts()
+        self.restart()
+
+    def knows(self, frame_id: str) -> bool:
+        return self._mounts.in_base(frame_id) is not None
+
+    def restart(self) -> None:
+        """Forget all but the mounts, as for a new joint."""
         self._first_ns: int | None = None
         self._last_ns = 0
         self._angle = self._bias = self._pull = 0.0

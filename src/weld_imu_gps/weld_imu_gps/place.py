@@ -1,9 +1,11 @@
-"""Where on the map a lap was driven."""
+"""Where on the map a lap was driven, and when."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from weld_core.errors import InputError
-from weld_core.samples import Fix
+from weld_core.samples import Fix, Frame, TrueTime
 
 _METRES_PER_DEGREE = 111_320
 #: Fixes that stay this far apart are of two joints, not of a wandering receiver.
@@ -11,17 +13,38 @@ _APART_M = 40.0
 _MOST_FIXES = 4096
 
 
+@dataclass(frozen=True)
+class Whereabouts:
+    first_stamp_ns: int | None
+    #: Latitude and longitude.
+    position: tuple[float, float] | None
+    #: The true time of the first stamp, if the GPS told it.
+    utc_ns: int | None
+
+
 class Place:
     def __init__(self) -> None:
         self._fixes: list[tuple[float, float]] = []
+        self._first_stamp_ns: int | None = None
+        self._time: TrueTime | None = None
 
-    def add(self, fix: Fix) -> None:
-        if fix.valid:
-            self._fixes.append((fix.latitude, fix.longitude))
+    def add(self, sample: Fix | TrueTime | Frame) -> None:
+        if isinstance(sample, TrueTime):
+            self._time = sample
+        elif isinstance(sample, Frame):
+            if sample.side == "left" and self._first_stamp_ns is None:
+                self._first_stamp_ns = sample.stamp_ns
+        elif sample.valid:
+            self._fixes.append((sample.latitude, sample.longitude))
         if len(self._fixes) > _MOST_FIXES:
             del self._fixes[::2]
 
-    def finish(self) -> tuple[float, float] | None:
+    def finish(self) -> Whereabouts:
+        first, time = self._first_stamp_ns, self._time
+        utc_ns = first + time.utc_ns - time.stamp_ns if time and first is not None else None
+        return Whereabouts(first, self._position(), utc_ns)
+
+    def _position(self) -> tuple[float, float] | None:
         """The median latitude and longitude, or None without a fix."""
         if not self._fixes:
             return None

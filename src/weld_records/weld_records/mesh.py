@@ -5,29 +5,30 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from weld_core.frames import on_pipe
+from weld_core.kinds import COLOURS
 from weld_records.band import Band
 from weld_records.record import SECTORS, Record
 
-#: RGB of each status, and of arcs that were not seen.
-COLOURS = {"within_limits": (38, 132, 74), "review": (232, 150, 12), "reject": (206, 32, 41), "unseen": (118, 96, 190)}
 _SECTOR_TINTS = np.array([(70, 130, 200), (225, 225, 225)])
 _RIM_MM = 3.0
 
 
 @dataclass(frozen=True)
 class Mesh:
-    """A grid that closes on itself. Points are in metres, with y along the pipe and z through the datum."""
+    """A grid, `closed` round a pipe or open on a plate. In metres, with y across the weld."""
 
     points: np.ndarray
     colours: np.ndarray
     sectors: np.ndarray
+    closed: bool
 
     @property
     def faces(self) -> np.ndarray:
         index = np.arange(self.sectors.size).reshape(self.sectors.shape)
         here, ahead = index, np.roll(index, -1, axis=0)
         corners = here[:, :-1], ahead[:, :-1], ahead[:, 1:], here[:, :-1], ahead[:, 1:], here[:, 1:]
-        return np.stack(corners, axis=-1).reshape(-1, 3)
+        return np.stack(corners, axis=-1)[: None if self.closed else -1].reshape(-1, 3)
 
 
 def ring_mesh(record: Record, band: Band, rows: int, columns: int) -> Mesh:
@@ -54,6 +55,7 @@ def ring_mesh(record: Record, band: Band, rows: int, columns: int) -> Mesh:
         length = (span["end_mm"] - span["start_mm"]) % around or around
         cells = np.ix_((s - span["start_mm"] + around / rows) % around < length + 2 * around / rows, across)
         colours[cells] += 0.8 * (np.array(COLOURS[colour]) - colours[cells])
-    radius, angle = record["pipe"]["diameter_mm"] / 2 + relief, (s / around * 2 * np.pi)[:, None]
-    points = np.dstack([radius * np.sin(angle), np.broadcast_to(y, relief.shape), radius * np.cos(angle)]) / 1000
-    return Mesh(points, colours.astype(np.uint8), sectors + 1)
+    diameter = record["pipe"]["diameter_mm"]
+    flat = np.dstack(np.broadcast_arrays(s[:, None], y, relief)) / 1000
+    points = on_pipe(diameter, s[:, None], y, relief) if diameter else flat
+    return Mesh(points, colours.astype(np.uint8), sectors + 1, closed=bool(diameter))

@@ -45,8 +45,8 @@ def strips(band: Band, around: float) -> list[dict[str, Any]]:
 
 def close_up(band: Band, finding: Record, around: float) -> dict[str, Any]:
     """A finding's photo and relief, and the weld's cross-section through its middle."""
-    middle = finding["angle_deg"] / 360 * around
     length = (finding["end_mm"] - finding["start_mm"]) % around or around
+    middle = finding["start_mm"] + length / 2
     shown = min(max(length + 16, 3.2 * band.half_mm), 6 * band.half_mm)
     start, stop = middle - shown / 2, middle + shown / 2
     section = np.nan_to_num(_cut(band.relief, middle - 1.5, middle + 1.5, around)).mean(1)[::-1]

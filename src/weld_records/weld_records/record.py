@@ -1,6 +1,6 @@
 """`report.json`: all that an inspection found, as plain data. docs/record.md describes it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
@@ -15,7 +15,6 @@ from weld_core.findings import Finding
 from weld_core.kinds import ISO6520, VOTERS
 from weld_core.settings import Job, Voting
 from weld_fusion.judging import LapResult
-from weld_fusion.lap import Whereabouts
 from weld_fusion.photos import PhotosResult
 from weld_fusion.standard import Standard
 from weld_surface.profile import Profile
@@ -37,7 +36,10 @@ class Provenance:
     input_sha256: str
     job: Job
     voting: Voting
-    model_hashes: dict[str, str]
+    #: When the cameras were calibrated and last checked, as the trolley told it.
+    calibration: dict[str, Any] = field(default_factory=dict)
+    #: The workstation's time, if the lap was inspected as it was driven.
+    live_at_ns: int | None = None
 
 
 def clock_of(angle_deg: float) -> str:
@@ -45,10 +47,10 @@ def clock_of(angle_deg: float) -> str:
     return f"{hours or 12}:{minutes:02d}"
 
 
-def lap_record(result: LapResult, where: Whereabouts, provenance: Provenance) -> Record:
-    ring, profile, coverage = result.ring, result.profile, result.coverage
+def lap_record(result: LapResult, provenance: Provenance) -> Record:
+    ring, profile, coverage, where = result.ring, result.profile, result.coverage, result.where
     time = None if where.first_stamp_ns is None else datetime.fromtimestamp(where.first_stamp_ns / 1e9, UTC)
-    record = _common("lap", result.verdict, result.standard, provenance)
+    record = _common(result.source, result.verdict, result.standard, result.models, provenance)
     if where.position:
         latitude, longitude = where.position
         record["position"] = {"latitude": round(latitude, 7), "longitude": round(longitude, 7)}
@@ -56,8 +58,9 @@ def lap_record(result: LapResult, where: Whereabouts, provenance: Provenance) ->
             place = f"{abs(latitude):.5f}{'NS'[latitude < 0]}_{abs(longitude):.5f}{'EW'[longitude < 0]}"
             record["id"] = f"{place}_{time:%Y%m%dT%H%M%SZ}"
     record |= {
-        "recorded": time and {"utc": f"{time:%Y-%m-%dT%H:%M:%SZ}", "verified": False},
-        "coverage": np.floor(coverage.share * 1e4) / 1e4,
+        "recorded": _recorded(where.utc_ns, provenance.live_at_ns, where.first_stamp_ns),
+        "calibration": {name: provenance.calibration.get(name) for name in ("date", "last_check")},
+        "coverage": np.floor(coverage.share * 1e4) / 1e4 if result.source == "lap" else None,
         "notes": list(result.notes),
         "smallest_flaw": _rounded(
             {"crack_width_mm": coverage.finest_crack_mm, "undercut_depth_mm": coverage.shallowest_undercut_mm}
@@ -74,12 +77,27 @@ def lap_record(result: LapResult, where: Whereabouts, provenance: Provenance) ->
             "ovality_percent": ring.ovality and 100 * ring.ovality,
         }
     )
-    return record | {
-        "datum": "top" if ring.layout.from_top else "start mark",
+    datums = {"lap": "top" if ring.layout.from_top else "start mark", "cloud": "cloud's +z", "plate": "scan's start"}
+    record |= {
+        "datum": datums[result.source],
         "profile": _profile(ring, profile, result.standard),
         "findings": [_finding(each) | _on_lap(each, around) for each in result.findings],
         "unseen": [_span(arc.start, arc.stop, around) | {"reason": arc.reason} for arc in coverage.unseen],
     }
+    if result.source == "plate":  # Its tape readings hold; it has no diameter and no angles.
+        record["pipe"] |= {"diameter_mm": None, "diameter_uncertainty_mm": None}
+        for finding in record["findings"]:
+            finding |= dict.fromkeys(("angle_deg", "start_deg", "end_deg", "clock", "sector"))
+    return record
+
+
+def _recorded(gps_ns: int | None, workstation_ns: int | None, trolley_ns: int | None) -> Record | None:
+    """By the best clock that there is. A Raspberry Pi boots with the wrong date."""
+    for clock, time_ns in {"gps": gps_ns, "workstation": workstation_ns, "trolley": trolley_ns}.items():
+        if time_ns is not None:
+            utc = f"{datetime.fromtimestamp(time_ns / 1e9, UTC):%Y-%m-%dT%H:%M:%SZ}"
+            return {"utc": utc, "clock": clock, "verified": clock != "trolley"}
+    return None
 
 
 def photos_record(result: PhotosResult, paths: tuple[Path, ...], provenance: Provenance) -> Record:
@@ -91,11 +109,11 @@ def photos_record(result: PhotosResult, paths: tuple[Path, ...], provenance: Pro
     notes = ["Photos show no depth and may not show the whole joint, so only a person can accept it"]
     if provenance.job.mm_per_px is None:
         notes.append("No scale was given, so sizes are in pixels and nothing is graded by size: give --mm-per-px")
-    record = _common("photos", result.verdict, result.standard, provenance)
+    record = _common("photos", result.verdict, result.standard, result.models, provenance)
     return record | {"findings": findings, "images": images, "notes": notes}
 
 
-def _common(source: str, verdict: str, standard: Standard, provenance: Provenance) -> Record:
+def _common(source: str, verdict: str, standard: Standard, models: dict[str, str], provenance: Provenance) -> Record:
     job = provenance.job
     return {
         "format": FORMAT,
@@ -107,7 +125,8 @@ def _common(source: str, verdict: str, standard: Standard, provenance: Provenanc
         "coverage": None,
         "position": None,
         "datum": None,
-        "facing": job.facing,
+        "facing": job.facing or "unknown",
+        "operator": job.operator,
         "pipe": {"diameter_mm": job.diameter_mm, "wall_mm": job.wall_mm},
         "standard": {"title": standard.title, "cannot_see": list(standard.cannot_see)},
         "findings": [],
@@ -117,7 +136,7 @@ def _common(source: str, verdict: str, standard: Standard, provenance: Provenanc
         "settings": asdict(job) | asdict(provenance.voting),
         "input": {"name": provenance.input_name, "sha256": provenance.input_sha256},
         "code": {"version": __version__, "sha256": _code_hash()},
-        "models": provenance.model_hashes,
+        "models": models,
     }
 
 

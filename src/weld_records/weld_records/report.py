@@ -8,9 +8,10 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from weld_core.kinds import COLOURS
 from weld_records import pictures
 from weld_records.band import Band
-from weld_records.mesh import COLOURS, ring_mesh
+from weld_records.mesh import ring_mesh
 from weld_records.record import SECTORS, Record, clock_of
 
 

@@ -18,14 +18,17 @@ class Motion:
         self._joint, self._drive = joint, drive = scenario.joint, scenario.drive
         self._rng = rng = np.random.default_rng([joint.seed, 3])
         moving = abs(drive.lap_deg) / 360 * np.pi * joint.diameter_mm / drive.speed_mm_s + RAMP_S + drive.stall_s
+        moving += 2 * drive.reverse_s
         self.duration_s = moving + REST_S + 0.2
         self._times = times = np.arange(-0.1, self.duration_s + 1.2, 0.002)
         speed = (np.minimum(times - REST_S, REST_S + moving - times) / RAMP_S).clip(0, 1)
         speed *= 1 + 0.08 * np.sin(times * rng.uniform(1, 3) + rng.uniform(0, 7))
         if drive.stall_s:
             speed *= ((np.abs(times - REST_S - moving / 2) - drive.stall_s / 2) / 0.2).clip(0, 1)
+        if drive.reverse_s:
+            speed *= ((np.abs(times - REST_S - moving / 3) - drive.reverse_s / 2) / 0.2).clip(-1, 1)
         self._angles = np.radians(drive.start_deg + drive.lap_deg * np.cumsum(speed) / speed.sum())
-        self._shaking = speed
+        self._shaking = np.abs(speed)
         self._waves = rng.uniform(0.7, 5, 5), rng.uniform(0, 7, 5)
         self.imu_mount = pose_from(np.array(scenario.rig.imu_turn), (0, 0, 30))
         self._gyro_bias = rng.uniform(-1, 1, 3) * np.radians(drive.gyro_bias_dps)

@@ -45,6 +45,8 @@ class Joint:
     spatter: int = 0
     marks: int = 0
     gloss: float = 0.3
+    #: Where a long seam on the +y pipe meets the weld.
+    seam_deg: float | None = None
     flaws: tuple[Flaw, ...] = ()
 
 
@@ -82,6 +84,8 @@ class Drive:
     slope_deg: float = 0.0
     wobble: float = 1.0
     stall_s: float = 0.0
+    #: How long it backs up, a third of the way round.
+    reverse_s: float = 0.0
     gyro_bias_dps: float = 3.0
     place: tuple[float, float] | None = (52.0, 5.0)
 
@@ -159,10 +163,36 @@ def draw_scenario(settings: Simulation) -> Scenario:
         gyro_bias_dps=rng.uniform(0, 8),
         place=(rng.uniform(50, 54), rng.uniform(4, 9)),
     )
+    if settings.joint == "hard":
+        joint, rig, drive = _hardened(joint, rig, drive, settings.diameter_mm)
     kinds = _kinds(settings.flaws, rng, room=int(np.pi * joint.diameter_mm / 65))
     angles = rng.uniform(0, 360) + np.arange(len(kinds)) * 360 / max(len(kinds), 1)
     flaws = tuple(draw_flaw(kind, float(angle), joint, rng) for kind, angle in zip(kinds, angles, strict=True))
     return Scenario(replace(joint, flaws=flaws), rig, drive)
+
+
+def _hardened(joint: Joint, rig: Rig, drive: Drive, diameter_mm: float | None) -> tuple[Joint, Rig, Drive]:
+    rng = np.random.default_rng([joint.seed, 5])
+    # Mostly small pipes, which are quick to render, and a few of every size.
+    diameter = round(100 * 14.2 ** (rng.random() ** 4.5), 1)
+    joint = replace(
+        joint,
+        diameter_mm=diameter_mm or diameter,
+        gloss=rng.uniform(0.1, 1.0),
+        marks=int(rng.choice([3, 10, 20])),
+        high_low_mm=rng.uniform(0, 1.2),
+        ovality=rng.uniform(0, 0.006),
+        seam_deg=rng.uniform(0, 360) if rng.random() < 0.3 else None,
+    )
+    multiplexed = rng.random() < 0.3 and abs(np.cos(np.radians(rig.roll_deg))) > 0.7
+    drive = replace(
+        drive,
+        lag_s=drive.lag_s or rng.uniform(0.03, 0.15) * multiplexed,
+        slope_deg=rng.uniform(-45, 45),
+        stall_s=float(rng.choice([0, 0, 1.5])),
+        reverse_s=float(rng.choice([0, 0, 1.0])),
+    )
+    return joint, replace(rig, readout_s=float(rng.choice([0, 0.01, 0.02]))), drive
 
 
 def _kinds(text: str, rng: np.random.Generator, room: int) -> list[str]:

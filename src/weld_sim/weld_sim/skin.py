@@ -33,6 +33,8 @@ class Skin:
         self.gloss = joint.gloss * (0.4 + 0.6 * bead.on_cap)
         if joint.cap_width_mm:
             self._paint_bead()
+        if joint.seam_deg is not None:
+            self._long_seam(joint.seam_deg)
         for _ in range(joint.marks):
             self._harmless_mark()
         for _ in range(joint.spatter):
@@ -155,6 +157,15 @@ class Skin:
         self.height[rows] -= depth
         self._lay(rows, mask * darkness, np.full(3, 0.004))
         self.gloss[rows] *= 1 - mask
+
+    def _long_seam(self, angle_deg: float) -> None:
+        rng = self._rng
+        with self._window(angle_deg, None) as (rows, _):
+            crown = (1 - (np.arange(-_REACH, _REACH)[:, None] * CELL_MM / rng.uniform(4, 7)) ** 2).clip(0)
+            beyond = smoothstep((self.bead.across[rows] - 0.6) * 2)
+            seam = self.bead.step[rows] / 2 + crown * rng.uniform(0.6, 1.3)
+            self.height[rows] += (seam - self.height[rows]).clip(0) * beyond * (crown > 0)
+            self._lay(rows, smoothstep(crown * 5) * beyond * 0.4, np.full(3, rng.uniform(0.2, 0.45)))
 
     def _harmless_mark(self) -> None:
         """A scratch, a stain or a marker's writing."""

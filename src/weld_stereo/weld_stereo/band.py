@@ -93,7 +93,7 @@ def _evidence(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.
                 strength = g1 * g1 + g2 * g2
                 asked[x + 1] += strength * own[x + 1] + g1 * e1 + g2 * e2
                 weight[x + 1] += strength
-                misfit[x + 1] += e1 * e1 + e2 * e2 - _F(1.1) * ((l1 - _F(128)) ** 2 + (l2 - _F(128)) ** 2)
+                misfit[x + 1] += e1 * e1 + e2 * e2 - _F(1.3) * ((l1 - _F(128)) ** 2 + (l2 - _F(128)) ** 2)
     return sums
 
 

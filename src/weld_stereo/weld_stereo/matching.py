@@ -75,6 +75,8 @@ def _descend(levels: list[tuple[np.ndarray, np.ndarray]], base: np.ndarray, reli
 
 def _general(levels: list[tuple[np.ndarray, np.ndarray]], matches: np.ndarray) -> np.ndarray:
     shape = levels[0][0].shape
+    if len(matches) < _FEWEST_MATCHES:
+        return np.full(shape, np.nan, np.float32)
     low, high = _range(matches, levels[-1][0].shape)
     for index, (left, right) in enumerate(levels):
         scale = 2 ** (len(levels) - 1 - index)

@@ -11,19 +11,23 @@ import numpy as np
 from weld_core.errors import InputError
 from weld_core.samples import Camera
 
-_PINHOLE_MODELS = ("plumb_bob", "rational_polynomial", "")
+#: How many coefficients each distortion model may have.
+_COEFFICIENTS = {"plumb_bob": (0, 4, 5, 8), "rational_polynomial": (5, 8, 12, 14), "equidistant": (4,), "": (0, 5)}
+
+
+def check_lens(camera: Camera) -> None:
+    numbers = np.concatenate([np.ravel(matrix) for matrix in (camera.d, camera.k, camera.r, camera.p)])
+    if not (np.isfinite(numbers).all() and camera.k[0, 0] > 0 and camera.p[0, 0] > 0):
+        raise InputError(f"the {camera.side} camera is not calibrated: its focal length is 0")
+    if len(camera.d) not in _COEFFICIENTS.get(camera.distortion_model, ()):
+        model = f"{camera.distortion_model!r} with {len(camera.d)} coefficients"
+        raise InputError(f"the {camera.side} camera's distortion model, {model}, is not supported")
 
 
 def right_from_left(left: Camera, right: Camera) -> np.ndarray:
     """The 4×4 matrix that takes points from the left camera's frame to the right one's, checking the calibration."""
-    for camera in (left, right):
-        numbers = np.concatenate([np.ravel(matrix) for matrix in (camera.d, camera.k, camera.r, camera.p)])
-        if not (np.isfinite(numbers).all() and camera.k[0, 0] > 0 and camera.p[0, 0] > 0):
-            raise InputError(f"the {camera.side} camera is not calibrated: its focal length is 0")
-        if camera.distortion_model not in (*_PINHOLE_MODELS, "equidistant"):
-            raise InputError(
-                f"the {camera.side} camera's distortion model {camera.distortion_model!r} is not supported"
-            )
+    check_lens(left)
+    check_lens(right)
     shift = right.p[:, 3] / right.p[0, 0] - left.p[:, 3] / left.p[0, 0]
     baseline = np.linalg.norm(shift)
     if baseline == 0 or min(np.linalg.det(left.r), np.linalg.det(right.r)) < 0.99:

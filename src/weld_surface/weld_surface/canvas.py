@@ -1,6 +1,7 @@
 """Running sums of all views over the lap's strip."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -12,19 +13,30 @@ STATION_MM = STATION * CELL_MM
 _BLOCK = 64  # stations
 
 
+@dataclass
 class Sheet:
     """A run of stations. Heights have one row a station, and colour has STATION rows."""
 
-    def __init__(self, stations: int = _BLOCK) -> None:
-        #: Σ weight and Σ weight × height, of what the pixels ask for.
-        self.evidence = np.zeros((stations, COLUMNS, 2), np.float32)
-        #: Σ share and Σ share × height, of the views' smoothed heights.
-        self.smoothed = np.zeros((stations, COLUMNS, 2), np.float32)
-        #: Σ share, and Σ share × the weld's first and last column.
-        self.weld = np.zeros((stations, 3))
-        self.finest_crack = np.full((stations, COLUMNS // STATION), np.inf, np.float32)
-        self.colour = np.zeros((stations, STATION, COLUMNS, 3), np.uint8)
-        self.colour_share = np.zeros(stations, np.float32)
+    #: Σ weight and Σ weight × height, of what the pixels ask for.
+    evidence: np.ndarray
+    #: Σ share and Σ share × height, of the views' smoothed heights.
+    smoothed: np.ndarray
+    #: Σ share, and Σ share × the weld's first and last column.
+    weld: np.ndarray
+    finest_crack: np.ndarray
+    colour: np.ndarray
+    colour_share: np.ndarray
+
+    @classmethod
+    def blank(cls, stations: int = _BLOCK) -> "Sheet":
+        return cls(
+            np.zeros((stations, COLUMNS, 2), np.float32),
+            np.zeros((stations, COLUMNS, 2), np.float32),
+            np.zeros((stations, 3)),
+            np.full((stations, COLUMNS // STATION), np.inf, np.float32),
+            np.zeros((stations, STATION, COLUMNS, 3), np.uint8),
+            np.zeros(stations, np.float32),
+        )
 
     def absorb(self, other: "Sheet", first: int) -> None:
         """Add what overlaps of a sheet that begins at this one's station `first`."""
@@ -42,7 +54,7 @@ class Canvas:
     """The strip grows in either direction, a block at a time."""
 
     def __init__(self) -> None:
-        self.blocks: defaultdict[int, Sheet] = defaultdict(Sheet)
+        self.blocks: defaultdict[int, Sheet] = defaultdict(Sheet.blank)
 
     def add(self, view: View) -> None:
         first, sheet = _sheet_of(view)
@@ -50,9 +62,16 @@ class Canvas:
         for block in range(first // _BLOCK, (first + stations - 1) // _BLOCK + 1):
             self.blocks[block].absorb(sheet, first - block * _BLOCK)
 
+    def around(self, s: float) -> tuple[float, Sheet]:
+        """Where a short stretch of the strip about `s` starts, and the stretch, with a blank block at its end."""
+        first, stretch = int(s / STATION_MM // _BLOCK) - 1, Sheet.blank(4 * _BLOCK)
+        for block in self.blocks.keys() & range(first, first + 3):
+            stretch.absorb(self.blocks[block], (block - first) * _BLOCK)
+        return first * _BLOCK * STATION_MM, stretch
+
     def fold(self, start: float, length: float, stations: int, drift: float) -> Sheet:
         """The ring of `stations` that begins at `start` on the strip and repeats after `length`, less its drift."""
-        ring = Sheet(stations)
+        ring = Sheet.blank(stations)
         for block in sorted(self.blocks):
             turns = (np.array([block, block + 1]) * _BLOCK * STATION_MM - start) / length
             first, stop = int(np.floor(turns[0] * stations)) - 1, int(np.ceil(turns[1] * stations)) + 1
@@ -76,7 +95,7 @@ def _stretched(sheet: Sheet, ends: np.ndarray, shifts: np.ndarray, stations: int
         matrix = np.array([[1, shear, shifts[0] / cell], [0, scale, ends[0] * rows + (scale - 1) / 2]])
         return cv2.warpAffine(values, matrix, (values.shape[1], stations * rows), **how)
 
-    new = Sheet(0)
+    new = Sheet.blank(0)
     new.evidence, new.smoothed = warp(sheet.evidence, 1), warp(sheet.smoothed, 1)
     new.weld = warp(
         sheet.weld + sheet.weld[:, :1] * np.outer(np.linspace(shifts[0], shifts[1], _BLOCK), [0, 1, 1]), np.inf
@@ -97,7 +116,7 @@ def _sheet_of(view: View) -> tuple[int, Sheet]:
     # A view counts for less towards its ends, so that the joins do not show.
     share = np.sin(np.pi * (np.arange(stations, dtype=np.float32) + 0.5) / stations)
     known = np.isfinite(view.height).astype(np.float32)
-    sheet = Sheet(0)
+    sheet = Sheet.blank(0)
     moment = view.weight * view.asked
     evidence, smoothed = (
         shrink(_moved(cv2.merge(layers), down, across, rows), STATION, 1)

@@ -19,10 +19,13 @@ class Cylinder:
         return (points - self.pose[:3, 3]) @ self.pose[:3, :3]
 
 
-def fit_cylinder(points: np.ndarray, weld: tuple[float, float] | None) -> Cylinder | None:
+def fit_cylinder(
+    points: np.ndarray, weld: tuple[float, float] | None, start: np.ndarray | None = None
+) -> Cylinder | None:
     """Fit base_link points, of which some may be bead or background; None if they show no pipe.
 
     Between the two y of `weld` points are left out, and the pipes on either side may differ in height.
+    Points of more than the pipe's near side need a `start`: the axis's x and z, and the radius.
     """
     side = np.zeros(len(points))
     if weld:
@@ -31,24 +34,16 @@ def fit_cylinder(points: np.ndarray, weld: tuple[float, float] | None) -> Cylind
     if len(points) < _FEWEST_POINTS:
         return None
     x, y, z = points.T
-    # With the origin on the surface, z is linear in x and x² + z² for any circle: a start that needs no guess.
-    x0, z0 = np.median(x), np.median(z)
-    terms = np.column_stack([x - x0, (x - x0) ** 2 + (z - z0) ** 2, np.ones_like(x), y, x * y, side])
-    weight = np.exp(-(((x - x0) / x.std()) ** 2)) * _trust(z - z0, 30)
-    for tolerance in (2.0, 0.8):
-        guess = _solve(terms, z - z0, weight)
-        weight = _trust(z - z0 - terms @ guess, tolerance)
-    if not guess[1] < 0:
+    start = _first_guess(points, side) if start is None else start
+    if start is None:
         return None
-    cx, cz = x0 - guess[0] / (2 * guess[1]), z0 + 1 / (2 * guess[1])
-    radius = np.hypot(x - cx, z - cz) @ weight / weight.sum()
-    state = np.array([cx, cz, 0, 0, radius, 0])
+    state = np.array([start[0], start[1], 0, 0, start[2], 0])
     for tolerance in (2.0, 1.0, 0.5, 0.3, 0.2):
         dx, dz = x - state[0] - state[2] * y, z - state[1] - state[3] * y
         distance = np.hypot(dx, dz)
         miss = distance - state[4] - state[5] * side
         nx, nz = dx / distance, dz / distance
-        state += _solve(np.column_stack([nx, nz, nx * y, nz * y, np.ones_like(x), side]), miss, _trust(miss, tolerance))
+        state += _solve(np.column_stack([nx, nz, nx * y, nz * y, np.ones_like(x), side]), miss, trust(miss, tolerance))
     if not (_RADII_MM[0] < state[4] < _RADII_MM[1] and np.mean(np.abs(miss) < 0.6) > 0.4):
         return None
     axis = np.array([state[2], 1, state[3]]) / np.linalg.norm([state[2], 1, state[3]])
@@ -59,7 +54,22 @@ def fit_cylinder(points: np.ndarray, weld: tuple[float, float] | None) -> Cylind
     return Cylinder(pose, float(state[4]))
 
 
-def _trust(miss: np.ndarray, tolerance: float) -> np.ndarray:
+def _first_guess(points: np.ndarray, side: np.ndarray) -> np.ndarray | None:
+    """With the origin on the surface, z is linear in x and x² + z² for any circle."""
+    x, y, z = points.T
+    x0, z0 = np.median(x), np.median(z)
+    terms = np.column_stack([x - x0, (x - x0) ** 2 + (z - z0) ** 2, np.ones_like(x), y, x * y, side])
+    weight = np.exp(-(((x - x0) / x.std()) ** 2)) * trust(z - z0, 30)
+    for tolerance in (2.0, 0.8):
+        guess = _solve(terms, z - z0, weight)
+        weight = trust(z - z0 - terms @ guess, tolerance)
+    if not guess[1] < 0:
+        return None
+    cx, cz = x0 - guess[0] / (2 * guess[1]), z0 + 1 / (2 * guess[1])
+    return np.array([cx, cz, np.hypot(x - cx, z - cz) @ weight / weight.sum()])
+
+
+def trust(miss: np.ndarray, tolerance: float) -> np.ndarray:
     return 1 / (1 + (miss / tolerance) ** 2) ** 2
 
 

@@ -11,8 +11,8 @@ from weld_core.samples import Angle, Frame
 LONGEST_LAG_NS = 1_100_000_000
 #: A pair is looked at this often whatever the IMU says, so that the images can track the lap alone.
 _LONGEST_PAUSE_NS = 450_000_000
-#: How long a frame waits for its partner and its angle.
-_PATIENCE_NS = 1_500_000_000
+#: How long a stream is waited for: one that has not begun, and one that has fallen behind, as after an outage.
+_FIRST_PATIENCE_NS, _PATIENCE_NS = 1_500_000_000, 8_000_000_000
 _ANGLE_GAP_NS = 250_000_000
 
 
@@ -34,6 +34,7 @@ class Keyframes:
         self.spacing = 0.0
         self._frames: dict[str, deque[Frame]] = {"left": deque(), "right": deque()}
         self._angles: deque[Angle] = deque(maxlen=4000)
+        self._first_ns: int | None = None
         self._newest_ns = 0
         self._taken: Keyframe | None = None
         self._seen: Keyframe | None = None
@@ -46,10 +47,15 @@ class Keyframes:
             self._angles.append(sample)
             return
         self._frames[sample.side].append(sample)
+        self._first_ns = sample.stamp_ns if self._first_ns is None else self._first_ns
         self._newest_ns = max(self._newest_ns, sample.stamp_ns)
         rights = self._frames["right"]
-        while rights and rights[0].stamp_ns < self._newest_ns - _PATIENCE_NS - 2 * LONGEST_LAG_NS:
+        while len(rights) > 1 and rights[0].stamp_ns < self._newest_ns - _PATIENCE_NS - 2 * LONGEST_LAG_NS:
             rights.popleft()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._frames["left"])
 
     def retry(self) -> None:
         """The last keyframe was of no use: take the very next pair."""
@@ -71,12 +77,19 @@ class Keyframes:
         return None
 
     def _settled(self, stamp_ns: int) -> bool:
-        if self._newest_ns - stamp_ns > _PATIENCE_NS:
-            return True
+        """Whether the right frames and the angles have passed a left frame, or been given up on."""
         rights = self._frames["right"]
-        if not (rights and self._angles and rights[-1].stamp_ns >= stamp_ns):
+        partner_ns = next((each.stamp_ns for each in rights if each.stamp_ns >= stamp_ns), None)
+        if partner_ns is None and not self._given_up(rights):
             return False
-        return self._angles[-1].stamp_ns >= next(each.stamp_ns for each in rights if each.stamp_ns >= stamp_ns)
+        return bool(self._angles and self._angles[-1].stamp_ns >= (partner_ns or stamp_ns)) or self._given_up(
+            self._angles
+        )
+
+    def _given_up(self, stream: deque[Frame] | deque[Angle]) -> bool:
+        if stream:
+            return self._newest_ns - stream[-1].stamp_ns > _PATIENCE_NS
+        return self._newest_ns - (self._first_ns or 0) > _FIRST_PATIENCE_NS
 
     def _pair(self, left: Frame) -> Keyframe | None:
         rights = self._frames["right"]

@@ -57,6 +57,7 @@ class Profile:
     #: The standard deviation of a height on the cap.
     noise: np.ndarray
     scale_doubt: float
+    station_mm: float
 
     @property
     def width(self) -> np.ndarray:
@@ -103,8 +104,9 @@ def _parent(height: np.ndarray, known: np.ndarray, edge: np.ndarray, side: int) 
         middle, level = weight @ _Y / count, (weight * height).sum(1) / count
         lever = _Y - middle[:, None].astype(np.float32)
         slope = (weight * lever * height).sum(1) / ((weight * lever * lever).sum(1) + 1e-9)
-        slope = ring_mean(ring_median(ring_fill(slope, enough), 21), 41)
-        at_edge = ring_mean(ring_median(ring_fill(level + slope * (edge - middle), enough), 9), 9)
+        # The medians are long enough to pass over a long seam where it meets the weld.
+        slope = ring_mean(ring_median(ring_fill(slope, enough), 41), 41)
+        at_edge = ring_mean(ring_median(ring_fill(level + slope * (edge - middle), enough), 41), 9)
         surface = (at_edge[:, None] + slope[:, None] * side * out).astype(np.float32)
         weight = inside / (1 + ((height - surface) / np.float32(0.2)) ** 4)  # Spatter is not parent metal.
     return surface, enough
@@ -179,6 +181,7 @@ def gauge(ring: Ring) -> Profile:
     levels = _at(low_side, middle), _at(high_side, middle)
     across = np.abs(_Y - toes.mean(0)[:, None]) / ((toes[1] - toes[0])[:, None] / 2 + 1e-3)
     noise = _noise(rounded - parent, _smooth(variance, 1, 0.6), (across < 0.7) & known, found, AVERAGED)
+    noise = noise.clip(ring.least_noise)
     sections = in_lanes(_smooth(height, 1, 0.35) - parent, toes)
     usual = usual_sections(sections, found)
     # A section is its lap's usual one, scaled, plus whatever else stands clear of the noise.
@@ -194,9 +197,8 @@ def gauge(ring: Ring) -> Profile:
     ):
         for index, (own, side) in enumerate(((low_side, -1), (high_side, 1))):
             depth, y, zone = _undercut(pooled, own, toes, side)
-            grooves.append(
-                Groove(index, stations, depth * found, y, _noise(pooled - own, foretold, zone & known, found, stations))
-            )
+            scatter = _noise(pooled - own, foretold, zone & known, found, stations)
+            grooves.append(Groove(index, stations, depth * found, y, scatter.clip(ring.least_noise)))
     angles = [_toe_angle(height - own, toes, side) for own, side in ((low_side, -1), (high_side, 1))]
     return Profile(
         relief=np.where(known, _heights(ring, 1, 0.4)[0] - parent, np.float32(np.nan)),
@@ -209,6 +211,7 @@ def gauge(ring: Ring) -> Profile:
         toe_angle=np.where(found, angles, 180.0),
         noise=noise,
         scale_doubt=ring.scale_doubt,
+        station_mm=ring.station_mm,
     )
 
 

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from weld_core.errors import InputError
 from weld_core.filters import ring_mean
 from weld_core.frames import BASE, Mounts
-from weld_core.samples import Angle, Camera, Frame, Mount
+from weld_core.samples import Angle, Camera, Fix, Frame, Mount, TrueTime
+from weld_imu_gps.place import Place, Whereabouts
 from weld_surface.canvas import STATION_MM, Canvas, Sheet
 from weld_surface.keyframes import Keyframes
 from weld_surface.pair_pose import UnusableError
@@ -20,7 +22,10 @@ from weld_surface.view import View
 _SPACING = 0.3
 #: The error of a lap's length from scale, and of a view's sagitta in millimetres.
 _SCALE_ERROR, _SAGITTA_ERROR = 0.005, 0.015
+_MOST_WAITING = 60
 _IMU_TOLERANCE = np.radians(4)
+
+Length = TypeVar("Length", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Layout:
     def circumference(self) -> float:
         return float(np.pi * self.diameter)
 
-    def on_ring(self, s: float, y: float) -> tuple[float, float]:
+    def on_ring(self, s: Length, y: Length) -> tuple[Length, Length]:
         """Distance from the datum, not wrapped, and from the map's first column."""
         turns = (s - self.start) / self.length
         return turns * self.circumference, y - turns * self.drift
@@ -60,7 +65,10 @@ class Ring:
     ovality: float | None
     #: Reasons not to trust the lap's measurements at all.
     faults: tuple[str, ...]
-    notes: tuple[str, ...]
+    #: Where each view starts and stops on the strip, by its index.
+    spans: np.ndarray
+    #: The least that a height's noise may be taken for: depth that comes in steps looks smoother than it is true.
+    least_noise: float = 0.0
 
     @property
     def stations(self) -> int:
@@ -75,6 +83,15 @@ class Ring:
         return self.sheet.colour.reshape(-1, *self.sheet.colour.shape[2:])
 
 
+@dataclass(frozen=True)
+class Survey:
+    """All that a lap's sensors gave. There is no ring if no pair showed a pipe."""
+
+    ring: Ring | None
+    notes: tuple[str, ...]
+    where: Whereabouts
+
+
 class RingBuilder:
     """Frames, angles, calibrations and mounts in; views out as they are placed, and the ring at the end."""
 
@@ -83,16 +100,20 @@ class RingBuilder:
         self._cameras: dict[str, Camera] = {}
         self._keyframes = Keyframes()
         self._surveyor: Surveyor | None = None
-        self._track = Track()
+        self._track, self._place = Track(), Place()
         self._canvas = Canvas()
         self._unusable: Counter[str] = Counter()
+        #: Why the latest keyframe was of no use, if it was not.
+        self.hindrance = ""
 
-    def add(self, sample: Frame | Angle | Camera | Mount) -> list[View]:
+    def add(self, sample: Frame | Angle | Camera | Mount | Fix | TrueTime) -> list[View]:
         if isinstance(sample, Mount):
             self._mounts.add(sample)
-        elif isinstance(sample, Camera):
+        if isinstance(sample, Camera):
             self._cameras[sample.side] = sample
-        else:
+        if isinstance(sample, Frame | Fix | TrueTime):
+            self._place.add(sample)
+        if isinstance(sample, Frame | Angle):
             self._keyframes.add(sample)
         return self._advance(ended=False)
 
@@ -101,14 +122,23 @@ class RingBuilder:
         return self._advance(ended=True)
 
     def _advance(self, ended: bool) -> list[View]:
-        placed = []
+        placed: list[View] = []
+        lack = "" if self._surveyor else self._start_surveyor()
+        if lack and ended and self._keyframes.waiting:
+            raise InputError(lack)
+        if lack and self._keyframes.waiting < _MOST_WAITING:  # Live, a frame may overtake its calibration.
+            return placed
         while keyframe := self._keyframes.next(ended):
             try:
-                view = self._ready_surveyor(ended).survey(keyframe)
+                if self._surveyor is None:
+                    raise UnusableError(lack)
+                view = self._surveyor.survey(keyframe)
             except UnusableError as error:
-                self._unusable[str(error)] += 1
+                self.hindrance = str(error)
+                self._unusable[self.hindrance] += 1
                 self._keyframes.retry()
                 continue
+            self.hindrance = ""
             self._keyframes.spacing = _SPACING * view.length / view.radius
             for each in self._track.add(view):
                 self._canvas.add(each)
@@ -117,17 +147,16 @@ class RingBuilder:
                 self._keyframes.retry()
         return placed
 
-    def _ready_surveyor(self, ended: bool) -> Surveyor:
-        if self._surveyor is None:
-            if len(self._cameras) < 2:
-                raise UnusableError("the cameras' calibrations had not arrived")
-            left = self._cameras["left"]
-            mount = self._mounts.in_base(left.frame_id)
-            if mount is None:
-                problem = f"/tf_static has no mount that joins {left.frame_id or 'the left camera'!r} to {BASE}"
-                raise InputError(problem) if ended else UnusableError(problem)
-            self._surveyor = Surveyor(left, self._cameras["right"], mount)
-        return self._surveyor
+    def _start_surveyor(self) -> str:
+        """What is still lacking, if anything."""
+        if len(self._cameras) < 2:
+            return "no camera_info came from one camera or both"
+        left, right = self._cameras["left"], self._cameras["right"]
+        mount = self._mounts.in_base(left.frame_id)
+        if mount is None:
+            return f"/tf_static has no mount that joins {left.frame_id or 'the left camera'!r} to {BASE}"
+        self._surveyor = Surveyor(left, right, mount, self._mounts.in_base(right.frame_id))
+        return ""
 
     def layout(self) -> Layout | None:
         """As far as it is known by now."""
@@ -160,11 +189,25 @@ class RingBuilder:
         offset = np.angle(offsets.mean()) + spread.clip(*np.percentile(spread, [10, 90])).mean()
         return float(offset / (2 * np.pi) * length)
 
-    def why_unusable(self) -> list[str]:
-        return [f"{count} keyframes were not used: {reason}" for reason, count in self._unusable.most_common()]
+    def stretch(self, s: float) -> Ring:
+        """A short piece of the strip about `s`, as a ring that can be gauged before the lap is over."""
+        start, sheet = self._canvas.around(s)
+        length = len(sheet.weld) * STATION_MM
+        layout = Layout(start, length, 0.0, length / np.pi, False)
+        return Ring(layout, sheet, np.zeros(len(sheet.weld), bool), 0.0, 0.0, None, (), np.empty((0, 2)))
 
-    def finish(self) -> Ring | None:
-        """None if no pair showed a pipe."""
+    def finish(self) -> Survey:
+        ring = self._ring()
+        notes = [f"{count} keyframes were not used: {reason}" for reason, count in self._unusable.most_common()]
+        if self._surveyor and self._surveyor.drift_deg:
+            notes.append(f"The calibration had drifted by {self._surveyor.drift_deg:.2f}° and was corrected")
+        if ring and not ring.layout.from_top:
+            notes.append("Angles run from the start mark: the pipe is steep, or the IMU is absent or mounted otherwise")
+        if not (ring or notes):
+            notes.append("No left frame had a right frame within a second of it")
+        return Survey(ring, tuple(notes), self._place.finish())
+
+    def _ring(self) -> Ring | None:
         layout, track = self.layout(), self._track
         if layout is None:
             return None
@@ -175,20 +218,18 @@ class RingBuilder:
         torn = np.zeros(stations, bool)
         torn[[int(layout.on_ring(s, 0)[0] / layout.circumference * stations) % stations for s in tears]] = True
         doubt = abs(layout.length / track.curvature_lap() - 1)
-        faults, notes = [], self.why_unusable()
+        spans = np.array([(each.s - each.length / 2, each.s + each.length / 2) for each in track.anchors])
+        least_noise = self._surveyor.depth_step_mm / 7 if self._surveyor else 0.0
+        faults = []
         if doubt > 0.025 + 3 * self._curvature_error():
             faults.append(f"the lap's length and the pipe's curvature disagree by {doubt:.1%}; calibrate again")
-        if self._surveyor and self._surveyor.poses.drift_deg:
-            notes.append(f"The calibration had drifted by {self._surveyor.poses.drift_deg:.2f}° and was corrected")
-        if not layout.from_top:
-            notes.append(
-                "Angles run from the start mark: the pipe is too steep, or the IMU is absent or not mounted as stated"
-            )
         doubt = max(doubt - self._curvature_error(), 0)
         torn = ring_mean(torn * 1.0, 11) > 0
         errors = self._curvature_error(), _SCALE_ERROR if track.closure else np.inf
         diameter_doubt = float(np.hypot(2 / np.hypot(*np.reciprocal(errors)), doubt / 2))
-        return Ring(layout, sheet, torn, doubt, diameter_doubt, self._ovality(layout), tuple(faults), tuple(notes))
+        return Ring(
+            layout, sheet, torn, doubt, diameter_doubt, self._ovality(layout), tuple(faults), spans, least_noise
+        )
 
     def _ovality(self, layout: Layout) -> float | None:
         """A radius R(1 + e cos 2θ) has a curvature that swings by 3e, and diameters that differ by 2e."""

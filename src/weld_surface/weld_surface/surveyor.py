@@ -5,41 +5,69 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from weld_core.filters import blur, fill_gaps, shrink
 from weld_core.samples import Camera
 from weld_stereo.matching import match
 from weld_stereo.rectification import Rectifier
 from weld_surface.clarity import finest_crack
 from weld_surface.cylinder import Cylinder, fit_cylinder
+from weld_surface.depth_camera import DepthCamera
 from weld_surface.keyframes import Keyframe
 from weld_surface.pair_pose import PairPose, UnusableError
+from weld_surface.projection import heights_from, project
 from weld_surface.unrolling import Grid
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
+from weld_surface.weld_finder import find_weld
 
 _STEEPEST_SIGHT = np.radians(40)
 _LONGEST_HALF_MM = 40.0
-_WIDEST_WELD_MM = 40.0
-#: A cap whose flanks are flatter than this cannot be told from the pipe.
-_LEAST_FLANK = 0.06
+#: Colour and depth must be taken within this time of each other.
+_DEPTH_LAG_NS = 20_000_000
 
 
 class Surveyor:
-    def __init__(self, left: Camera, right: Camera, mount: np.ndarray) -> None:
-        """`mount` is the left camera's pose in base_link, in metres."""
-        self.poses = PairPose(left, right, mount)
+    def __init__(self, left: Camera, right: Camera, mount: np.ndarray, right_mount: np.ndarray | None = None) -> None:
+        """Mounts are poses in base_link, in metres. The right one is needed only if it is a depth camera."""
+        self._rig = left, right, mount, right_mount
+        self._poses: PairPose | None = None
+        self._depth: DepthCamera | None = None
         self._mount = np.c_[mount[:, :3], mount[:, 3] * [1000, 1000, 1000, 1]]
         self._pipe: Cylinder | None = None
         #: The weld's edges in the last view, and the middle of every view, as y in base_link.
         self._weld: tuple[float, float] | None = None
         self._middle: float | None = None
 
+    @property
+    def drift_deg(self) -> float:
+        return self._poses.drift_deg if self._poses else 0.0
+
+    @property
+    def depth_step_mm(self) -> float:
+        return self._depth.step_mm if self._depth else 0.0
+
+    def _rectified(self, keyframe: Keyframe) -> tuple[Rectifier, np.ndarray, list[np.ndarray], np.ndarray]:
+        """The rectifier, the left image, the grey images of a pair or of the colour camera alone, and the disparity."""
+        left, right = keyframe.left.decode(), keyframe.right.decode()
+        if right.dtype == np.float32:
+            if abs(keyframe.left.stamp_ns - keyframe.right.stamp_ns) > _DEPTH_LAG_NS:
+                raise UnusableError("colour and depth were not taken together")
+            self._depth = self._depth or DepthCamera(*self._rig)
+            colour = self._depth.rectifier.rectify(0, left)
+            return (
+                self._depth.rectifier,
+                colour,
+                [cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)],
+                self._depth.disparity(right),
+            )
+        self._poses = self._poses or PairPose(*self._rig[:3])
+        right = cv2.cvtColor(right, cv2.COLOR_BGR2GRAY)
+        rectifier = self._poses.rectifier(keyframe, (left, right), self._pipe)
+        colour = rectifier.rectify(0, left)
+        greys = [cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY), rectifier.rectify(1, right)]
+        return rectifier, colour, greys, match(greys[0], greys[1], pipe=True)
+
     def survey(self, keyframe: Keyframe) -> View:
         """Raises `UnusableError` if the pair cannot be measured."""
-        images = keyframe.left.decode(), cv2.cvtColor(keyframe.right.decode(), cv2.COLOR_BGR2GRAY)
-        rectifier = self.poses.rectifier(keyframe, images, self._pipe)
-        colour = rectifier.rectify(0, images[0])
-        greys = [cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY), rectifier.rectify(1, images[1])]
-        disparity = match(greys[0], greys[1], pipe=True)
+        rectifier, colour, greys, disparity = self._rectified(keyframe)
         np.putmask(disparity, rectifier.outside, np.nan)
         mount = self._mount.copy()
         mount[:3, :3] = mount[:3, :3] @ rectifier.turns[0].T
@@ -54,7 +82,7 @@ class Surveyor:
             angles, axial = self._cells(pipe, points, rectifier, mount)
             grid = Grid(rectifier, mount, pipe, angles, axial)
             coarse = grid.coarse_heights(disparity)
-            weld = _find_weld(coarse)
+            weld = find_weld(coarse)
             if weld is None:
                 self._weld = None
                 break
@@ -63,11 +91,13 @@ class Surveyor:
             self._middle = self._middle if self._middle is not None else sum(self._weld) / 2
         assert pipe
         self._pipe = pipe
-        flat = grid.unroll(colour, greys, coarse)
+        flat = grid.lay(colour, disparity) if self._depth else grid.unroll(colour, greys, coarse)
         turned = float(angles.mean())
         angle = keyframe.angle and replace(keyframe.angle, angle=keyframe.angle.angle + turned)
         height = np.where(flat.known, flat.height, np.float32(np.nan))
         clarity = finest_crack(flat, weld)
+        if self._depth:  # An undercut needs three depth pixels across it: each may be twice a crack's width, no more.
+            clarity = np.maximum(clarity, flat.pixel_mm * self._depth.coarser / 2, dtype=np.float32)
         middle = (pipe.pose @ [pipe.radius * np.sin(turned), axial.mean(), pipe.radius * np.cos(turned), 1])[:3]
         maps = flat.colour, height, flat.asked, flat.weight, clarity
         return View(keyframe.left.stamp_ns, angle, pipe.radius, middle, *maps, weld)
@@ -90,28 +120,9 @@ class Surveyor:
         return angles, middle - pipe.pose[1, 2] * pipe.radius + (np.arange(COLUMNS) - (COLUMNS - 1) / 2) * CELL_MM
 
 
-def _find_weld(coarse: np.ndarray) -> tuple[int, int] | None:
-    """The columns between which the surface slopes across the pipe, all along the view."""
-    step = 2 * CELL_MM
-    strips = blur(shrink(fill_gaps(coarse), 12, 1), (1, 3))
-    slopes = np.gradient(strips, step, axis=1)
-    slope = np.abs(np.percentile(slopes - np.median(slopes), [35, 65], axis=0))
-    slope = slope.max(0) * (np.isfinite(coarse).mean(0) > 0.5)
-    noise = np.percentile(slope, 30)
-    steep = np.flatnonzero(slope > max(0.3 * min(slope.max(), 0.35), 3.5 * noise, _LEAST_FLANK))
-    if not steep.size:
-        return None
-    # Of the stretches of slope that a weld's width can hold, keep those that are not dwarfed by the largest.
-    runs = np.split(steep, np.flatnonzero(np.diff(steep) > 1) + 1)
-    rises = np.array([slope[run].sum() * step for run in runs])
-    main = runs[int(rises.argmax())].mean()
-    kept = np.concatenate(
-        [
-            run
-            for run, rise in zip(runs, rises, strict=True)
-            if rise >= min(0.3 * rises.max(), 0.35) and abs(run.mean() - main) * step < _WIDEST_WELD_MM * 0.8
-        ]
-    )
-    if rises.max() < 0.25 or np.ptp(kept) * step < 4:
-        return None
-    return 2 * int(kept[0]), 2 * int(kept[-1]) + 1
+def warm_up() -> None:
+    """Have Numba load or compile its loops now, so that a live lap's first frames need not wait for it."""
+    grey = cv2.blur(np.random.default_rng(0).integers(0, 255, (128, 256), np.uint8), (3, 3))
+    disparity = match(grey, np.roll(grey, -4, axis=1), pipe=True)
+    cells = np.zeros(2), np.zeros(2, np.float32), 1.0
+    project(*cells, heights_from(disparity, np.eye(4), *cells, np.ones((3, 4))), np.ones((3, 4)))

@@ -24,7 +24,7 @@ _SHINE_POWER = -4
 @dataclass(frozen=True)
 class Unrolled:
     colour: np.ndarray
-    #: The two grey images, laid on the surface.
+    #: The grey images, laid on the surface.
     laid: list[np.ndarray]
     height: np.ndarray
     known: np.ndarray
@@ -57,6 +57,19 @@ class Grid:
         angles, axial = (values.reshape(-1, 2).mean(1) for values in (self._angles, self._axial))
         return heights_from(disparity, self._back, angles, axial, self._radius, self._cameras[0])
 
+    def lay(self, colour: np.ndarray, disparity: np.ndarray) -> Unrolled:
+        """A depth camera's heights are taken as they are."""
+        height = heights_from(disparity, self._back, self._angles, self._axial, self._radius, self._cameras[0])
+        known, height = np.isfinite(height), fill_gaps(height)
+        colour = self._laid(colour, height)
+        grey = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY).astype(np.float32)
+        return Unrolled(colour, [grey], height, known, height, known * np.float32(100), self._pixel_sizes())
+
+    def _laid(self, colour: np.ndarray, height: np.ndarray) -> np.ndarray:
+        return cv2.remap(
+            colour, *project(self._angles, self._axial, self._radius, height, self._cameras[0]), cv2.INTER_LINEAR
+        )
+
     def unroll(self, colour: np.ndarray, greys: list[np.ndarray], coarse: np.ndarray) -> Unrolled:
         """Both images are laid on the surface; where they disagree, the surface is moved until they agree."""
         size = self._axial.size, self._angles.size
@@ -86,9 +99,7 @@ class Grid:
         asked = moment / (weight + 1e-6)
         level = blur(level, (1, 5))
         weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3)
-        xs, ys = project(self._angles, self._axial, self._radius, height, self._cameras[0])
-        colour = cv2.remap(colour, xs, ys, cv2.INTER_LINEAR)
-        return Unrolled(colour, laid, height, known, asked, weight, self._pixel_sizes())
+        return Unrolled(self._laid(colour, height), laid, height, known, asked, weight, self._pixel_sizes())
 
     def _sight(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From each square of STATION cells to a camera: along the lap, along the pipe and outwards."""

@@ -1,6 +1,6 @@
 """One keyframe's piece of the pipe, unrolled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,11 @@ class View:
     #: Where the first cell's corner lies on the lap's strip, as s and y, and the view's number; set by the ring.
     origin: tuple[float, float] = (0.0, 0.0)
     index: int = -1
+
+    def for_voters(self) -> "View":
+        """Without the maps that only the ring needs."""
+        nothing = np.empty((0, 0))
+        return replace(self, asked=nothing, weight=nothing, finest_crack=nothing)
 
     @property
     def band(self) -> slice:

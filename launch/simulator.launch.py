@@ -1,0 +1,9 @@
+"""A simulated trolley, live, with the recorder and the workstation."""
+
+from launch import LaunchDescription
+
+from weld_bringup.launch_description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("simulator")

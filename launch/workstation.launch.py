@@ -1,0 +1,9 @@
+"""The workstation: processing, reports and RViz."""
+
+from launch import LaunchDescription
+
+from weld_bringup.launch_description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("workstation")

@@ -1,0 +1,14 @@
+# Source this in bash, after `make ros`.
+_weld=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# ROS's own default is to announce every node to the whole subnet.
+export ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
+if [[ -f /opt/ros/jazzy/setup.bash ]]; then
+    source /opt/ros/jazzy/setup.bash
+else
+    export AMENT_PREFIX_PATH=$_weld/.venv-ros
+    unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
+fi
+export PATH=$_weld/.venv-ros/bin:$PATH
+source "$_weld/install/local_setup.bash"
+export AMENT_PREFIX_PATH=$_weld/install:$AMENT_PREFIX_PATH LD_LIBRARY_PATH=$_weld/install/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+unset _weld

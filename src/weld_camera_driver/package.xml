@@ -1,0 +1,13 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>weld_camera_driver</name>
+  <version>0.1.0</version>
+  <description>Cameras, their multiplexer and their calibration.</description>
+  <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>weld_core</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

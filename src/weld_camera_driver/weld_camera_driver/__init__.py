@@ -1,0 +1,1 @@
+"""Cameras, their multiplexer and their calibration."""

@@ -1,0 +1,59 @@
+"""The ways that one or two cameras can be wired, each as one stream of pictures."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+
+import numpy as np
+
+from weld_camera_driver.sources import Source, VideoFile, open_source
+from weld_core.lap_topics import SIDES
+from weld_core.rig_settings import CameraRig
+
+#: The side, the middle of the exposure on the monotonic clock, and the BGR pixels.
+Picture = tuple[str, int, np.ndarray]
+
+
+def pictures(rig: CameraRig) -> Generator[Picture, None, None]:
+    """Endless, until a device fails. Closing the stream closes the devices."""
+    with ExitStack() as devices:
+        if rig.layout == "multiplexed":
+            yield from _in_turn(rig, devices)
+        names = (rig.left, rig.right) if rig.layout == "pair" else (rig.left,)
+        width = rig.width * (2 if rig.layout == "side_by_side" else 1)
+        sources = [devices.enter_context(closing(open_source(name, rig, width))) for name in names]
+        now_ns = time.monotonic_ns()
+        for source in sources:
+            if isinstance(source, VideoFile):
+                source.start_ns = now_ns
+        while True:
+            for side, source in zip(SIDES, sources, strict=False):
+                taken_ns, image = source.read()
+                if rig.layout == "side_by_side":
+                    yield from ((each, taken_ns, half) for each, half in zip(SIDES, np.hsplit(image, 2), strict=True))
+                else:
+                    yield side, taken_ns, image
+
+
+def _in_turn(rig: CameraRig, devices: ExitStack) -> Iterator[Picture]:
+    """One CSI port serves both cameras. The switch carries I2C too, so a sensor is set up anew after each switch."""
+    from weld_camera_driver.multiplexer import IvPort
+
+    port = devices.enter_context(closing(IvPort(rig)))
+    while True:
+        for index, side in enumerate(SIDES):
+            port.select(index)
+            switched_ns = time.monotonic_ns()
+            with closing(open_source(rig.left, rig, rig.width)) as source:
+                taken_ns, image = _first_sound(source, switched_ns + round(rig.exposure_s * 5e8), rig.settle_frames)
+            yield side, taken_ns, image
+
+
+def _first_sound(source: Source, after_ns: int, dropped: int) -> tuple[int, np.ndarray]:
+    """A frame begun before the switch may be the other camera's, and those just after it may be torn."""
+    while True:
+        taken_ns, image = source.read()
+        if taken_ns >= after_ns:
+            if not dropped:
+                return taken_ns, image
+            dropped -= 1

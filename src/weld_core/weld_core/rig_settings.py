@@ -1,0 +1,70 @@
+"""The settings that only nodes have. Each is a ROS parameter of the same name."""
+
+from dataclasses import dataclass
+
+from weld_core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class CameraRig(Settings):
+    layout: str = setting(
+        "multiplexed", "", str, "How the cameras are wired", choices=("single", "pair", "side_by_side", "multiplexed")
+    )
+    left: str = setting("libcamera:0", "", str, "The left or only camera: libcamera:N, /dev/videoN or a video file")
+    right: str = setting("libcamera:1", "", str, "The right camera of a pair")
+    width: int = setting(640, "", int, "Of one camera's image", "px", (64, 4096))
+    height: int = setting(480, "", int, "Of one camera's image", "px", (64, 4096))
+    sensor_mode: str = setting("1640x1232", "", str, "libcamera's sensor mode; choose one that sees the full field")
+    fps: float = setting(15.0, "", float, "Frames a second from each camera", "Hz", (1, 120))
+    speed_mm_s: float = setting(50.0, "", float, "The trolley's top speed, which sets the exposure", "mm/s", (5, 500))
+    gain: float = setting(2.0, "", float, "Analogue gain, the same for both cameras", range=(1, 16))
+    jpeg_quality: int = setting(90, "", int, "Of the compressed images", range=(50, 100))
+    calibration: str | None = setting(None, "", str, "The folder with left.yaml and right.yaml")
+    snapshots: str = setting("~/weld/snapshots", "", str, "Where the snapshot service saves pictures")
+    multiplexer: str = setting("dual", "", str, "Which IVPort it is", choices=("dual", "quad"))
+    multiplexer_bus: int = setting(1, "", int, "Its I2C bus", range=(0, 255))
+    jumper: int = setting(1, "", int, "Its jumper: 1 to 8 on a dual, 1 to 4 for A to D on a quad", range=(1, 8))
+    settle_frames: int = setting(
+        1, "", int, "Frames dropped after a switch, besides those begun before it", range=(0, 30)
+    )
+
+    @property
+    def exposure_s(self) -> float:
+        """Short enough that the surface moves by no more than a fifth of a millimetre."""
+        return min(0.2 / self.speed_mm_s, 0.5 / self.fps)
+
+
+@dataclass(frozen=True)
+class ImuRig(Settings):
+    bus: int = setting(1, "", int, "The I2C bus", range=(0, 255))
+    address: int = setting(0x68, "", int, "104 with AD0 low, 105 with it high", range=(0x68, 0x69))
+    rate_hz: float = setting(100.0, "", float, "Samples a second", "Hz", (20, 200))
+
+
+@dataclass(frozen=True)
+class GpsRig(Settings):
+    port: str = setting("/dev/serial0", "", str, "The serial port")
+    baud: int = setting(9600, "", int, "Its speed", range=(4800, 921600))
+
+
+@dataclass(frozen=True)
+class Recording(Settings):
+    bags: str = setting("~/weld/bags", "", str, "Where each joint's bag goes")
+    lap_deg: float = setting(370.0, "", float, "The turn after which a joint closes itself", "°", (360, 100000))
+
+
+@dataclass(frozen=True)
+class Reporting(Settings):
+    out: str = setting("~/weld/reports", "", str, "Where the reports go")
+
+
+@dataclass(frozen=True)
+class VoterChoice(Settings):
+    voter: str = setting("photo", "", str, "Which voter this node is", choices=("photo", "contour", "surface"))
+
+
+@dataclass(frozen=True)
+class Playing(Settings):
+    bag: str | None = setting(None, "", str, "The recording; without one, the simulator renders a lap")
+    laps: int = setting(1, "", int, "How many times the simulator drives it", range=(1, 10**6))
+    reliable: bool = setting(True, "", bool, "Whether the simulator publishes reliably or best-effort")

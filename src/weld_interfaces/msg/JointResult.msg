@@ -1,0 +1,9 @@
+# A joint's result, published once its report is on disk.
+std_msgs/Header header   # the lap's first frame
+string id
+string weld
+string verdict           # reject, incomplete, review or accept; empty if there is an error
+float64 coverage         # 0 to 1
+Defect[] defects
+string report            # the path of report.html on the workstation
+string error             # why the joint has no report

@@ -1,0 +1,65 @@
+"""Writes each joint's report, and publishes its result."""
+
+import hashlib
+import math
+import time
+from pathlib import Path
+
+from weld_core.base_node import ERROR, WeldNode
+from weld_core.errors import InputError
+from weld_core.messages import Fields, header_fields
+from weld_core.rig_settings import Reporting
+from weld_core.settings import json_object
+from weld_fusion.judging import LapResult, Outcome
+from weld_records.band import Band
+from weld_records.folder import save_lap, write_overview
+from weld_records.record import Provenance, Record, lap_record
+
+
+class ReportNode(WeldNode):
+    def __init__(self) -> None:
+        super().__init__("report")
+        self._out = Path(self.settings(Reporting).out).expanduser().resolve()
+        self._results = self.outlet("weld_interfaces/msg/JointResult", "joint/result", 10, latched=True)
+        self.parcel_inlet(Outcome, "lap/outcome", self._on_outcome, 2)
+
+    def _on_outcome(self, outcome: Outcome, _: str) -> None:
+        fields: Fields = {"weld": outcome.job.weld or "", "error": outcome.error}
+        try:
+            if outcome.result:
+                fields |= self._save(outcome, outcome.result)
+                self.get_logger().info(f"{fields['verdict'].upper()}: {fields['report']}")
+        except (InputError, OSError) as error:
+            fields["error"] = str(error)
+        self.trouble("report", fields["error"], ERROR)
+        self._results.send(fields)
+
+    def _save(self, outcome: Outcome, result: LapResult) -> Fields:
+        joint = outcome.joint
+        name, sha256 = joint.replay_of or (
+            f"live, recorded as {joint.key}",
+            hashlib.sha256(joint.key.encode()).hexdigest(),
+        )
+        live_at_ns = None if joint.replay_of else time.time_ns()
+        record = lap_record(
+            result, Provenance(name, sha256, outcome.job, outcome.voting, json_object(joint.calibration), live_at_ns)
+        )
+        folder = save_lap(self._out, record, Band.of(result))
+        write_overview(self._out)
+        return {
+            "header": header_fields(result.where.first_stamp_ns or 0, ""),
+            "id": folder.name,
+            "verdict": result.verdict,
+            "coverage": float(record["coverage"]),
+            "defects": [_defect(each) for each in record["findings"]],
+            "report": str(folder / "report.html"),
+        }
+
+
+def _defect(finding: Record) -> Fields:
+    sizes = {name: finding[f"{name}_mm"] for name in ("axial", "length", "depth", "height")}
+    return (
+        {name: finding[name] for name in ("kind", "iso6520", "status", "votes")}
+        | {name: math.nan if mm is None else mm / 1000 for name, mm in sizes.items()}
+        | {"angle": math.radians(finding["angle_deg"])}
+    )

@@ -1,0 +1,53 @@
+"""What the ring can show of a lap that is still being driven."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from weld_core.frames import on_pipe
+from weld_surface.profile import Profile
+from weld_surface.ring import Layout, Survey
+from weld_surface.view import CELL_MM, COLUMNS, View
+
+_STEP = 3
+
+
+@dataclass(frozen=True)
+class Progress:
+    """After each view: how many there are, its stamp, the layout so far and the gauge's reading of the latest stretch."""
+
+    views: int
+    stamp_ns: int
+    layout: Layout
+    start: float
+    profile: Profile
+
+
+@dataclass(frozen=True)
+class Ending:
+    """A lap's survey, or why it has none."""
+
+    survey: Survey | None
+    error: str = ""
+
+
+class GrowingCloud:
+    """The middle of each view, thinned, as points round the pipe."""
+
+    def __init__(self) -> None:
+        self._places: list[np.ndarray] = []
+        self._colours: list[np.ndarray] = []
+
+    def add(self, view: View) -> None:
+        rows = len(view.height)
+        cells = np.s_[rows // 3 : 2 * rows // 3 : _STEP, COLUMNS // 6 : -COLUMNS // 6 : _STEP]
+        s, y = (np.indices(view.height.shape)[axis][cells] * CELL_MM + view.origin[axis] for axis in (0, 1))
+        known = np.isfinite(view.height[cells])
+        self._places.append(np.dstack([s, y, view.height[cells]])[known].astype(np.float32))
+        self._colours.append(view.colour[cells][known])
+
+    def points(self, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+        """In the pipe's frame, in metres, and their BGR colours."""
+        s, y, height = np.concatenate(self._places).T
+        s, y = layout.on_ring(s, y)
+        return on_pipe(layout.diameter, s, y - COLUMNS * CELL_MM / 2, height), np.concatenate(self._colours)

@@ -1,0 +1,49 @@
+"""Small rendered laps for tests."""
+
+from dataclasses import fields, replace
+from functools import cache
+
+from weld_core.settings import Job, Voting
+from weld_fusion.lap import LapPipeline, load_voters
+from weld_records.record import Provenance, lap_record
+from weld_sim.lap import SimulatedLap
+from weld_sim.scenario import Drive, Flaw, Joint, Rig, Scenario
+
+CRACK = Flaw("crack", 100, 14, 0.3, 0.2)
+PORE = Flaw("porosity", 200, 3.0, 3.0, -0.3)
+UNDERCUT = Flaw("undercut", 300, 30, 0.75, 1)
+
+
+def scenario(*flaws, **changes):
+    """A Ø 114.3 mm joint on the default rig. Each change goes to the joint, rig or drive that has its name."""
+    parts = [Joint(seed=4, diameter_mm=114.3, flaws=flaws), Rig(imu_turn=(0.5, 2.0, -1.0)), Drive(start_deg=40)]
+    changed = [
+        replace(part, **{f.name: changes.pop(f.name) for f in fields(part) if f.name in changes}) for part in parts
+    ]
+    assert not changes
+    return Scenario(*changed)
+
+
+@cache
+def voters():
+    return load_voters(Voting())
+
+
+def inspect_samples(samples, team=None, **job):
+    job = Job(**{"wall_mm": 8.0} | job)
+    pipeline = LapPipeline(job, Voting(), team or voters())
+    for sample in samples:
+        pipeline.add(sample)
+    return lap_record(pipeline.finish(), Provenance("test", "0" * 64, job, Voting()))
+
+
+def inspect(case, **job):
+    return inspect_samples(SimulatedLap(case).samples(), **job)
+
+
+def apart(first_deg, second_deg):
+    return abs((first_deg - second_deg + 180) % 360 - 180)
+
+
+def kinds(record):
+    return [(finding["kind"], finding["status"]) for finding in record["findings"]]
