@@ -12,6 +12,7 @@ demo: setup
 	$(BIN)/weld inspect out/demo/lap/bag --wall 8 --weld DEMO-1 --out out/demo/reports
 
 test: setup
+	$(BIN)/python -c 'import open3d' || { $(SUDO) apt-get update && $(SUDO) apt-get install -y libegl1 libgl1 libidn2-0 libusb-1.0-0; }
 	$(BIN)/python -m pytest
 
 lint: setup

@@ -58,7 +58,7 @@ def graph(bag, laps):
             nodes = [each for each in launch.children() if "__node:=simulator" not in each.cmdline()]
             memory.append(sum(each.memory_full_info().uss for each in nodes) / 1e6)
             print(
-                f"{result.weld}: {result.verdict}, coverage {result.coverage}, {len(result.defects)} findings, {memory[-1]:.0f} MB",
+                f"{result.weld}: {result.verdict}, coverage {result.coverage}, {memory[-1]:.0f} MB",
                 flush=True,
             )
 

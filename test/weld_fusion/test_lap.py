@@ -30,11 +30,12 @@ def reasons(record):
     [
         {},
         {"lag_s": 0.15, "fps": 2.5},
-        {"lap_deg": -380, "roll_deg": 90, "stall_s": 2},
+        {"lag_s": 1.0, "fps": 0.5, "speed_mm_s": 8, "stop_and_go": True},
+        {"lap_deg": -380, "roll_deg": 90, "stall_s": 2, "reverse_s": 1},
         {"size": (1280, 960), "focal_px": 1060, "fps": 3},
         {"drift_deg": (0.3, 0.0, 0.2), "readout_s": 0.02, "slope_deg": 30},
     ],
-    ids=["plain", "multiplexed", "backwards", "large frames", "drifted and rolling"],
+    ids=["plain", "multiplexed", "stop and go", "backwards", "large frames", "drifted and rolling"],
 )
 def test_every_flaw_is_found_once_and_measured(changes):
     flaws = Flaw("excess", 2, 30, 4.5), replace(CRACK, angle_deg=70), Flaw("underfill", 135, 35, 1.2), PORE, UNDERCUT

@@ -3,9 +3,15 @@
 from pathlib import Path
 
 import numpy as np
-import open3d
 
 from weld_core.errors import InputError
+
+try:
+    import open3d
+except ImportError as error:
+    if isinstance(error, ModuleNotFoundError):
+        raise
+    raise InputError(f"Open3D cannot load ({error}): apt install libegl1 libgl1 libidn2-0 libusb-1.0-0") from None
 
 #: No weld is shorter than this many millimetres or longer than as many metres, which tells the two units apart.
 _UNIT_DIVIDE = 8.0

@@ -104,10 +104,19 @@ class Job(Scale):
 
 @dataclass(frozen=True)
 class Voting(Settings):
-    seen: float = setting(0.25, "--seen", float, "Score from which a voter sees a defect", range=(0.01, 1))
+    """Photos have thresholds of their own, since the detectors are less sure of them than of a lap's views."""
+
+    seen: float = setting(0.35, "--seen", float, "Score from which a voter sees a defect on a lap", range=(0.01, 1))
     confident: float = setting(
-        0.45, "--confident", float, "Score from which one voter alone makes a finding", range=(0.01, 1)
+        0.7, "--confident", float, "Score from which one voter alone makes a finding on a lap", range=(0.01, 1)
     )
+    photo_seen: float = setting(0.2, "--photo-seen", float, "As --seen, for photos", range=(0.01, 1))
+    photo_confident: float = setting(0.35, "--photo-confident", float, "As --confident, for photos", range=(0.01, 1))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.confident < self.seen or self.photo_confident < self.photo_seen:
+            raise InputError("the score that makes a voter confident cannot be under the one at which it sees")
 
 
 @dataclass(frozen=True)
@@ -149,8 +158,8 @@ class Simulation(Settings):
 class Training(Settings):
     """The defaults are what the shipped models were trained with."""
 
-    steps: int = setting(2400, "--steps", int, "Batches in each of a detector's two stages", range=(1, 10**7))
-    laps: int = setting(150, "--laps", int, "Rendered laps to learn from", range=(1, 10**5))
+    steps: int = setting(2400, "--steps", int, "Batches in each of a detector's two main stages", range=(1, 10**7))
+    laps: int = setting(270, "--laps", int, "Rendered laps to learn from", range=(1, 10**5))
 
 
 @dataclass(frozen=True)

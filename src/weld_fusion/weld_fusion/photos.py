@@ -28,7 +28,8 @@ class PhotosResult:
 
 class PhotoPipeline:
     def __init__(self, job: Job, settings: Voting) -> None:
-        self._scale, self._settings, self._standard = job.mm_per_px, settings, Standard.of(job)
+        self._scale, self._standard = job.mm_per_px, Standard.of(job)
+        self._settings = replace(settings, seen=settings.photo_seen, confident=settings.photo_confident)
         self._detectors = {name: ImageDetector(name) for name in SHIPPED}
         self._findings: list[Finding] = []
         self._seams: list[Detections] = []

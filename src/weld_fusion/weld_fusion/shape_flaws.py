@@ -13,7 +13,6 @@ from weld_surface.profile import AVERAGED_LONG, Profile
 SHALLOWEST_MM, _HOLLOW_NOISE = 0.2, 4.5
 #: A cap or a step that stands out by this much is worth a finding even where the standard allows it.
 _NOTABLE_HUMP_MM, _NOTABLE_STEP_MM = 1.0, 1.6
-_TOE_ANGLE_DOUBT = 7.0
 _SHORTEST = 3  # stations
 
 
@@ -35,7 +34,16 @@ class ShapeGauge:
 
     def findings(self) -> list[Finding]:
         excess = self._excess()
-        found = [*self._undercuts(), *self._underfills(), *self._misalignments()]
+        found = self._underfills()
+        # The rim of a sunken cap reads as a shallow groove.
+        found += [
+            cut
+            for cut in self._undercuts()
+            if not any(
+                self._overlap(cut, each) and cut.sizes["depth_mm"] < each.sizes["depth_mm"] / 2.5 for each in found
+            )
+        ]
+        found += self._misalignments()
         for toe in self._toe_angles():
             # A steep toe on a high cap is one flaw, held to both limits.
             hosts = [index for index, each in enumerate(excess) if self._overlap(each, toe)]
@@ -111,11 +119,16 @@ class ShapeGauge:
                 groove = long if noisy and len(run) > 1.5 * AVERAGED_LONG else short
                 noise = float(groove.noise.take(run, mode="wrap").mean())
                 peak, top = self._peak(groove.depth, run, noise)
+                if peak < 0.75 * SHALLOWEST_MM:
+                    continue
                 y = float(np.median(groove.y[top]))
-                size = peak, float(self._profile.doubt(peak, 0.7 * noise, 0.13, 0.05))
+                size = peak, float(self._profile.doubt(peak, 0.7 * noise, 0.11, 0.05))
                 finding = self._finding("undercut", run, groove.depth, peak / 2, (y - 1, y + 1), depth_mm=size)
                 counted = run[short.depth.take(run, mode="wrap") >= min(size[1], short.depth[top].max())]
-                found.append(replace(finding, extent=self._extent(counted)))
+                # Of a groove that barely clears the noise, only a part may show.
+                faint = 2 * AVERAGED_LONG * max(1.2 - peak / (2 * float(_floor(np.array(noise)))), 0)
+                doubts = finding.uncertainties | {"length_mm": finding.uncertainties["length_mm"] + faint}
+                found.append(replace(finding, extent=self._extent(counted), uncertainties=doubts))
         return found
 
     def _extent(self, run: np.ndarray) -> tuple[float, float]:
@@ -142,7 +155,7 @@ class ShapeGauge:
         cap, width = profile.cap_height, ring_mean(profile.width, 9)
         lesser = cap - np.abs(profile.high_low) / 2
         doubt = profile.cap_doubt
-        width_doubt = 0.6 + 0.05 * width
+        width_doubt = profile.width_doubt
         near = np.zeros(len(cap), bool)
         for rule in self._standard.rules_for("excess"):
             if rule.limit and rule.measure != "length_mm":
@@ -164,7 +177,7 @@ class ShapeGauge:
 
     def _misalignments(self) -> list[Finding]:
         step, found = np.abs(self._profile.high_low), []
-        doubt = self._profile.doubt(step, self._noise, 0.04, 0.12)
+        doubt = self._profile.high_low_doubt
         limit = self._standard.limit_on("misalignment")
         called = step + doubt > (_NOTABLE_STEP_MM if limit is None else max(limit, 0.4))
         for run in self._runs(called, step > step.max() / 2.2):
@@ -179,10 +192,10 @@ class ShapeGauge:
     def _toe_angles(self) -> list[Finding]:
         limit, found = self._standard.limit_on("toe_angle"), []
         for angle, toe in zip(self._profile.toe_angle, self._profile.toes, strict=True):
-            near = angle - _TOE_ANGLE_DOUBT < (limit or -180)
+            near = angle - self._profile.toe_angle_doubt < (limit or -180)
             for run in self._runs(near, near):
                 least, top = self._peak(-angle, run, 2)
                 y = float(toe[top].mean())
-                size = -least, _TOE_ANGLE_DOUBT
+                size = -least, float(self._profile.toe_angle_doubt[top].mean())
                 found.append(self._finding("toe_angle", run, near * 1.0, 0.5, (y - 1, y + 1), toe_angle_deg=size))
         return found

@@ -127,6 +127,8 @@ def _measure(calls: list[_Call], space: Space) -> tuple[np.ndarray, dict[str, fl
     sizes = np.array([call.sighting.size for call in calls])[slice(None) if pieced else ~cut]
     length, width = np.median(sizes, axis=0)
     doubts = np.hypot(space.resolution + 0.04 * np.array([length, width]), 1.5 * sizes.std(0))
+    # Blur hides a thin flaw's tapered ends, and widens one that is hardly larger than the blur.
+    doubts[0] = np.hypot(doubts[0], 0.07 * (length - width) + 0.6 * max(8 * space.resolution - length, 0))
     if pieced:
         box, length = whole, max(sizes[:, 0].max(), whole[3] - whole[1])
         doubts[0] = 2 * space.resolution + 0.1 * length

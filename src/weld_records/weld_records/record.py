@@ -74,7 +74,8 @@ def lap_record(result: LapResult, provenance: Provenance) -> Record:
             "diameter_mm": ring.layout.diameter,
             "diameter_uncertainty_mm": ring.layout.diameter * ring.diameter_doubt,
             "circumference_mm": around,
-            "ovality_percent": ring.ovality and 100 * ring.ovality,
+            "ovality_percent": ring.ovality and 100 * ring.ovality[0],
+            "ovality_uncertainty_percent": ring.ovality and 100 * ring.ovality[1],
         }
     )
     datums = {"lap": "top" if ring.layout.from_top else "start mark", "cloud": "cloud's +z", "plate": "scan's start"}
@@ -200,13 +201,15 @@ def _profile(ring: Ring, profile: Profile, standard: Standard) -> Record:
     found = sampled(profile.found * 1.0) == 1
     width = sampled(profile.width)
     columns = {
-        "cap_height_mm": sampled(profile.cap_height).tolist(),
-        "cap_height_uncertainty_mm": sampled(profile.cap_doubt).tolist(),
         "cap_limit_mm": [standard.limit_on("excess", each) for each in width.tolist()],
-        "width_mm": width.tolist(),
-        "high_low_mm": sampled(profile.high_low).tolist(),
-        "toe_angle_deg": sampled(profile.toe_angle.min(0)).tolist(),
     }
+    for name, unit, values, doubts in (
+        ("cap_height", "mm", profile.cap_height, profile.cap_doubt),
+        ("width", "mm", profile.width, profile.width_doubt),
+        ("high_low", "mm", profile.high_low, profile.high_low_doubt),
+        ("toe_angle", "deg", profile.toe_angle.min(0), profile.toe_angle_doubt),
+    ):
+        columns |= {f"{name}_{unit}": sampled(values).tolist(), f"{name}_uncertainty_{unit}": sampled(doubts).tolist()}
     return {"angle_deg": (np.arange(count) * 360 / count).round(3).tolist()} | {
         name: [
             round(value, 3) if known and value is not None else None for value, known in zip(values, found, strict=True)

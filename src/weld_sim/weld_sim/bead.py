@@ -40,12 +40,9 @@ class Bead:
         for flaw in joint.flaws:
             self._add(flaw, rng)
 
-        crown = (1 - self.across**2).clip(0) ** rng.uniform(0.85, 1.5)
-        local = self.across
-        if joint.passes > 1:
-            local = ((self.across + 1) * joint.passes) % 2 - 1
-            crown = crown**0.8 * (1 - rng.uniform(0.1, 0.25) * local**2)
-            crown /= crown.max(1, keepdims=True)
+        self._fullness = rng.uniform(0.85, 1.5)
+        self._valleys = rng.uniform(0.1, 0.25) if joint.passes > 1 else 0.0
+        crown, local = self._crown(self.across), self._in_pass(self.across)
         waves = round(self.circumference / rng.uniform(0.9, 3.2))
         phase = (self.s + local**2 * self.width * rng.uniform(-0.35, 0.35) / joint.passes) / self.circumference * waves
         #: The ripples that freezing leaves, from -1 to 1.
@@ -56,6 +53,17 @@ class Bead:
         ramp = self.step / 2 * self.across.clip(-1, 1)
         self.height = self.cap * crown + ramp - self.grooves
         self.peak = np.where(self.cap > 0, np.where(crown > 0, self.height, -9).max(1, keepdims=True), self.cap)
+        rises = [
+            (
+                self.cap * self._crown(1 - 2 * (start + 1.4) / self.width)
+                - self.cap * self._crown(1 - 2 * start / self.width)
+            )
+            for start in (0, 0.4)
+        ]
+        #: Between the parent and the steepest chord of 1.4 mm at the flank's foot, on the lower pipe.
+        self.toe_angle = 180 - np.degrees(
+            np.arctan((np.maximum(*rises) / 1.4 + np.abs(self.step) / self.width).clip(0))
+        )
         self.height += self.ripple * rng.uniform(0.01, 0.07) * crown**0.5
         for flaw, truth in zip((flaw for flaw in joint.flaws if self._is_shape(flaw)), self.truth, strict=True):
             row = self.row_of(flaw.angle_deg)
@@ -63,6 +71,19 @@ class Bead:
                 truth["height_mm"] = float(self.peak[row, 0])
             if flaw.kind == "underfill":
                 truth["depth_mm"] = float(-(self.cap * crown + ramp)[row].min() - abs(self.step[row, 0]) / 2)
+
+    def _in_pass(self, across: np.ndarray) -> np.ndarray:
+        """The position across one pass of the cap."""
+        return ((across + 1) * self.joint.passes) % 2 - 1 if self.joint.passes > 1 else across
+
+    def _crown(self, across: np.ndarray) -> np.ndarray:
+        """The cap's section, whose peak is 1."""
+
+        def section(places: np.ndarray) -> np.ndarray:
+            fullness = self._fullness * (0.8 if self._valleys else 1)
+            return (1 - places**2).clip(0) ** fullness * (1 - self._valleys * self._in_pass(places) ** 2)
+
+        return section(across) / float(section(np.linspace(0, 1, 500)).max())
 
     def row_of(self, angle_deg: float) -> int:
         return round(angle_deg / 360 * self.rows) % self.rows
@@ -74,6 +95,7 @@ class Bead:
     def profile(self) -> dict[str, list[float]]:
         rows = [self.row_of(angle) for angle in range(360)]
         columns = {"cap_height_mm": ring_mean(self.peak, round(5 / CELL_MM) + 1), "width_mm": self.width}
+        columns |= {"high_low_mm": self.step, "toe_angle_deg": self.toe_angle}
         return {name: values[rows, 0].astype(float).round(3).tolist() for name, values in columns.items()}
 
     @staticmethod

@@ -19,7 +19,7 @@ from weld_core.frames import BASE
 from weld_core.samples import Fix, Frame, Imu, Mount, Sample
 from weld_sim.bead import Truth
 from weld_sim.cameras import StereoPair
-from weld_sim.motion import Motion
+from weld_sim.motion import FIRST_FRAME_S, Motion
 from weld_sim.scenario import Scenario
 from weld_sim.skin import Skin
 
@@ -34,13 +34,14 @@ class SimulatedLap:
         self.pair = StereoPair(scenario, self.skin)
         self.motion = Motion(scenario)
         self.start_ns = START_NS + scenario.joint.seed % 10**5 * 1000 * 10**9
-        self.frame_times = np.arange(0.1, self.motion.duration_s, 1 / scenario.drive.fps)
+        self.frame_times = np.arange(FIRST_FRAME_S, self.motion.duration_s, 1 / scenario.drive.fps)
 
     def truth(self) -> Truth:
         joint, drive = self.scenario.joint, self.scenario.drive
         return {
             "pipe_diameter_mm": joint.diameter_mm,
             "wall_mm": joint.wall_mm,
+            "ovality_percent": 200 * joint.ovality,
             "duration_s": self.motion.duration_s,
             "flaws": sorted(self.skin.truth, key=lambda flaw: flaw["angle_deg"]),
             "profile_per_degree": self.skin.bead.profile(),

@@ -6,6 +6,7 @@ import numpy as np
 from weld_core.frames import pose_from
 from weld_sim.scenario import Scenario
 
+FIRST_FRAME_S = 0.1
 REST_S = 0.6
 RAMP_S = 0.5
 GRAVITY = 9.80665
@@ -27,6 +28,9 @@ class Motion:
             speed *= ((np.abs(times - REST_S - moving / 2) - drive.stall_s / 2) / 0.2).clip(0, 1)
         if drive.reverse_s:
             speed *= ((np.abs(times - REST_S - moving / 3) - drive.reverse_s / 2) / 0.2).clip(-1, 1)
+        if drive.stop_and_go:
+            hop = ((times - FIRST_FRAME_S) % (1 / drive.fps) - drive.lag_s) / (1 / drive.fps - drive.lag_s)
+            speed *= np.sin(np.pi * ((hop - 0.05) / 0.9).clip(0, 1))
         self._angles = np.radians(drive.start_deg + drive.lap_deg * np.cumsum(speed) / speed.sum())
         self._shaking = np.abs(speed)
         self._waves = rng.uniform(0.7, 5, 5), rng.uniform(0, 7, 5)

@@ -86,6 +86,8 @@ class Drive:
     stall_s: float = 0.0
     #: How long it backs up, a third of the way round.
     reverse_s: float = 0.0
+    #: It stands for both pictures of each pair, and moves only in between.
+    stop_and_go: bool = False
     gyro_bias_dps: float = 3.0
     place: tuple[float, float] | None = (52.0, 5.0)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from weld_core.filters import shrink
+from weld_core.filters import blur, shrink
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
 
 STATION_MM = STATION * CELL_MM
@@ -123,7 +123,8 @@ def _sheet_of(view: View) -> tuple[int, Sheet]:
         for layers in ([view.weight, moment], [known, cv2.patchNaNs(view.height.copy())])
     )
     sheet.evidence = evidence * STATION * share[:, None, None] ** 0.25
-    sheet.smoothed = smoothed * share[:, None, None]
+    trusted = blur(evidence[..., 0], (5, 9)) + 0.05
+    sheet.smoothed = smoothed * (share[:, None] * trusted / (trusted + 5) * 20)[..., None]
     sheet.weld = share[:, None] * ([1, view.weld[0] + across, view.weld[1] + across] if view.weld else [0, 0, 0])
     sheet.finest_crack = _moved(
         view.finest_crack.clip(max=99), round(down / STATION), round(across / STATION), stations, 99

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -92,21 +93,27 @@ class Keyframes:
         return self._newest_ns - (self._first_ns or 0) > _FIRST_PATIENCE_NS
 
     def _pair(self, left: Frame) -> Keyframe | None:
+        """Of the right frames just before and after, the one with the least travel between, or else the least time."""
         rights = self._frames["right"]
-        while len(rights) > 1 and abs(rights[1].stamp_ns - left.stamp_ns) < abs(rights[0].stamp_ns - left.stamp_ns):
+        while len(rights) > 1 and rights[1].stamp_ns <= left.stamp_ns:
             rights.popleft()
-        if not rights or abs(rights[0].stamp_ns - left.stamp_ns) > LONGEST_LAG_NS:
+        near = [each for each in islice(rights, 2) if abs(each.stamp_ns - left.stamp_ns) <= LONGEST_LAG_NS]
+        if not near:
             return None
-        angle, turn = self._motion(left.stamp_ns, rights[0].stamp_ns)
-        return Keyframe(left, rights[0], angle, turn)
+        while len(self._angles) > 1 and self._angles[1].stamp_ns <= min(near[0].stamp_ns, left.stamp_ns):
+            self._angles.popleft()
+        near = near[:1] if near[0].stamp_ns >= left.stamp_ns else near
+        pairs = [Keyframe(left, right, *self._motion(left.stamp_ns, right.stamp_ns)) for right in near]
+        by_turn = all(pair.turn is not None for pair in pairs)
+        return min(
+            pairs, key=lambda pair: by_turn * abs(pair.turn or 0) + 2e-11 * abs(pair.right.stamp_ns - left.stamp_ns)
+        )
 
     def _motion(self, left_ns: int, right_ns: int) -> tuple[Angle | None, float | None]:
         first, last = sorted((left_ns, right_ns))
-        while len(self._angles) > 1 and self._angles[1].stamp_ns <= first:
-            self._angles.popleft()
-        span = []
+        span: list[Angle] = []
         for each in self._angles:
-            span.append(each)
+            span = [*span, each] if each.stamp_ns > first else [each]
             if each.stamp_ns >= last:
                 break
         times = np.array([each.stamp_ns - left_ns for each in span])

@@ -51,7 +51,7 @@ class PairPose:
             raise InputError("the left and right cameras are swapped: choose them with --left-topic and --right-topic")
         if self._miss_px(rays, self._static) > _DRIFTED_PX:
             self._rectifier = None
-            self._static = self._undrifted(rays)
+            self._undrift(rays)
         self._rectifier = self._rectifier or self._aim(rays, self._static)
         return self._rectifier
 
@@ -60,15 +60,16 @@ class PairPose:
         left = self._cameras[0]
         return float(np.median(np.abs(misses(rays, between)))) * left.k[0, 0] * min(640 / left.width, 1)
 
-    def _undrifted(self, rays: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    def _undrift(self, rays: tuple[np.ndarray, np.ndarray]) -> None:
         def model(turn: np.ndarray) -> np.ndarray:
             return pose_from(turn) @ self._calibrated
 
         turn, _ = fit_pose(rays, model, np.array([0.02, 0.005, 0.02]), self._cameras[0].k[0, 0])
         if self._miss_px(rays, model(turn)) > _UNSOUND_PX or np.linalg.norm(turn) > _LARGEST_DRIFT:
             raise UnusableError("the calibration no longer fits the cameras; calibrate again")
-        self.drift_deg = float(np.degrees(np.linalg.norm(turn)))
-        return model(turn)
+        # Matches that no turn fits clearly better are merely noisy.
+        if self._miss_px(rays, model(turn)) < 0.7 * self._miss_px(rays, self._static):
+            self._static, self.drift_deg = model(turn), float(np.degrees(np.linalg.norm(turn)))
 
     def _travelled(self, rays: tuple[np.ndarray, np.ndarray], keyframe: Keyframe, pipe: Cylinder | None) -> np.ndarray:
         """The trolley rolled on between the exposures: the gyro says how far it turned, the matches how far it went."""

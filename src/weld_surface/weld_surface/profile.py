@@ -65,7 +65,20 @@ class Profile:
 
     @property
     def cap_doubt(self) -> np.ndarray:
-        return self.doubt(self.cap_height, 0.6 * self.noise, 0.03, 0.05)
+        return self.doubt(self.cap_height, 0.9 * self.noise, 0.035, 0.06)
+
+    @property
+    def width_doubt(self) -> np.ndarray:
+        return self.doubt(self.width, 8 * self.noise, 0.05, 0.3)
+
+    @property
+    def high_low_doubt(self) -> np.ndarray:
+        return self.doubt(self.high_low, self.noise, 0.04, 0.05)
+
+    @property
+    def toe_angle_doubt(self) -> np.ndarray:
+        """In degrees."""
+        return self.doubt(180 - self.toe_angle.min(0), 40 * self.noise, 0.12, 2.0)
 
     def doubt(self, size: np.ndarray | float, noise: np.ndarray | float, share: float, least: float) -> np.ndarray:
         """A 95 % uncertainty: noise, and the `share` of a size that blur, shine and scale may take or add."""
@@ -148,7 +161,7 @@ def usual_sections(sections: np.ndarray, found: np.ndarray) -> np.ndarray:
 
 
 def gauge(ring: Ring) -> Profile:
-    known = ring.sheet.smoothed[..., 0] > 0.02
+    known = ring.sheet.smoothed[..., 0] > 0.01
     height, variance = _heights(ring, AVERAGED, 0.22)
     shown = ring.sheet.weld[:, 0] > 0
     edges = ring.sheet.weld[:, 1:].T / (ring.sheet.weld[:, 0] + 1e-12) * CELL_MM
@@ -190,13 +203,15 @@ def gauge(ring: Ring) -> Profile:
     over_mean = sections + in_lanes(parent - (low_side + high_side) / 2, toes)
     top, bottom = over_mean.max(1), over_mean[:, np.abs(LANES - 0.5) < 0.35].min(1)
     underfill = -bottom - np.abs(levels[1] - levels[0]) / 2
+    # Heights at the rim of a patch that could not be matched are often wild.
+    sure = cv2.erode(known.view(np.uint8), np.ones((AVERAGED, 11), np.uint8)) > 0
     grooves = []
     for stations, (pooled, foretold) in (
         (AVERAGED, (height, variance)),
         (AVERAGED_LONG, _heights(ring, AVERAGED_LONG, 0.22)),
     ):
         for index, (own, side) in enumerate(((low_side, -1), (high_side, 1))):
-            depth, y, zone = _undercut(pooled, own, toes, side)
+            depth, y, zone = _undercut(np.where(sure, pooled, np.maximum(pooled, own)), own, toes, side)
             scatter = _noise(pooled - own, foretold, zone & known, found, stations)
             grooves.append(Groove(index, stations, depth * found, y, scatter.clip(ring.least_noise)))
     angles = [_toe_angle(height - own, toes, side) for own, side in ((low_side, -1), (high_side, 1))]

@@ -14,7 +14,7 @@ _STEP = 3
 
 @dataclass(frozen=True)
 class Progress:
-    """After each view: how many there are, its stamp, the layout so far and the gauge's reading of the latest stretch."""
+    """After each view: their number, its stamp, the layout so far and the gauge's reading of the latest stretch."""
 
     views: int
     stamp_ns: int

@@ -61,8 +61,8 @@ class Ring:
     scale_doubt: float
     #: The diameter's 95 % uncertainty, as a share of it.
     diameter_doubt: float
-    #: (largest − smallest) ÷ mean diameter, where the lap is whole.
-    ovality: float | None
+    #: (largest − smallest) ÷ mean diameter and its uncertainty, where the lap is whole.
+    ovality: tuple[float, float] | None
     #: Reasons not to trust the lap's measurements at all.
     faults: tuple[str, ...]
     #: Where each view starts and stops on the strip, by its index.
@@ -231,11 +231,16 @@ class RingBuilder:
             layout, sheet, torn, doubt, diameter_doubt, self._ovality(layout), tuple(faults), spans, least_noise
         )
 
-    def _ovality(self, layout: Layout) -> float | None:
+    def _ovality(self, layout: Layout) -> tuple[float, float] | None:
         """A radius R(1 + e cos 2θ) has a curvature that swings by 3e, and diameters that differ by 2e."""
         if self._track.closure is None:
             return None
         turn = np.array([4 * np.pi * each.s / layout.length for each in self._track.anchors])
         curvature = np.array([layout.diameter / 2 / each.radius for each in self._track.anchors])
-        swing = np.linalg.lstsq(np.c_[np.cos(turn), np.sin(turn), np.ones_like(turn)], curvature, rcond=None)[0]
-        return float(2 / 3 * np.hypot(*swing[:2]))
+        terms = np.c_[np.cos(turn), np.sin(turn), np.ones_like(turn)]
+        swing = np.linalg.lstsq(terms, curvature, rcond=None)[0]
+        ovality, error = (
+            2 / 3 * np.hypot(*swing[:2]),
+            2 / 3 * np.std(curvature - terms @ swing) * np.sqrt(2 / len(turn)),
+        )
+        return float(ovality), float(np.sqrt((2.5 * error) ** 2 + (0.1 * ovality) ** 2 + 0.0005**2))

@@ -18,7 +18,7 @@ from weld_surface.unrolling import Grid
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
 from weld_surface.weld_finder import find_weld
 
-_STEEPEST_SIGHT = np.radians(40)
+_STEEPEST_SIGHT, _STEEPEST_FIT = np.radians([40, 45])
 _LONGEST_HALF_MM = 40.0
 #: Colour and depth must be taken within this time of each other.
 _DEPTH_LAG_NS = 20_000_000
@@ -75,7 +75,7 @@ class Surveyor:
         points = points[np.isfinite(points[:, 2])] @ mount[:3, :3].T + mount[:3, 3]
         # Where the weld lies improves the fit, and the fit shows where it lies: a first sight of it takes two rounds.
         for _ in range(1 if self._weld else 2):
-            pipe = fit_cylinder(points, self._weld)
+            pipe = _fit_facing(points, self._weld, mount[:3, 3])
             if pipe is None:
                 self._weld = None
                 raise UnusableError("no pipe shows in the pictures")
@@ -118,6 +118,16 @@ class Surveyor:
         angles = (first + last) / 2 + (np.arange(rows) - (rows - 1) / 2) * CELL_MM / pipe.radius
         middle = np.median(points[:, 1]) if self._middle is None else self._middle
         return angles, middle - pipe.pose[1, 2] * pipe.radius + (np.arange(COLUMNS) - (COLUMNS - 1) / 2) * CELL_MM
+
+
+def _fit_facing(points: np.ndarray, weld: tuple[float, float] | None, eye: np.ndarray) -> Cylinder | None:
+    """Where a small pipe turns away from the cameras, depth is poor: those points are left out."""
+    pipe = fit_cylinder(points[::3], weld)
+    if pipe is None:
+        return None
+    local, sight = pipe.local(points)[:, ::2], pipe.local(eye)[::2] - pipe.local(points)[:, ::2]
+    facing = (local * sight).sum(1) > np.cos(_STEEPEST_FIT) * np.hypot(*local.T) * np.hypot(*sight.T)
+    return fit_cylinder(points[facing], weld)
 
 
 def warm_up() -> None:

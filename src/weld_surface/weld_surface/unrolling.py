@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from weld_core.filters import blur, fill_gaps
+from weld_core.filters import blur, fill_gaps, shrink
 from weld_stereo.rectification import Rectifier
 from weld_surface.cylinder import Cylinder
 from weld_surface.projection import heights_from, project
@@ -32,6 +32,24 @@ class Unrolled:
     weight: np.ndarray
     #: The longer side of one pixel's footprint, per square of STATION cells.
     pixel_mm: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """Two grey images laid on a surface: their brightness along the weld, and their detail summed and subtracted."""
+
+    laid: list[np.ndarray]
+    level: np.ndarray
+    both: np.ndarray
+    mismatch: np.ndarray
+
+
+def _dull_section(height: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """In every row, each column's median height over the darker half of the rows."""
+    step = 2 * STATION
+    dull = np.argsort(blur(level[::step], (1, 31)), axis=0)[: max(len(level) // step // 2, 1)]
+    section = blur(np.median(np.take_along_axis(height[::step], dull, axis=0), axis=0)[None], (1, 3))
+    return np.repeat(section, len(height), axis=0)
 
 
 class Grid:
@@ -77,29 +95,38 @@ class Grid:
         height = cv2.resize(fill_gaps(coarse), size)
         along, across = (cv2.resize(each, size) for each in self._parallax())
         sources = [grey + np.float32(_BLACK) for grey in greys]
+        # Stereo locks onto the line of shine on a glossy cap. Where the section of the view's dull rows fits the
+        # images better than stereo's heights do, it takes their place.
+        first = self._compare(sources, height)
+        section = _dull_section(height, first.level)
+        other = self._compare(sources, section)
+        better = blur(shrink(other.mismatch**2 - first.mismatch**2, 4, 4), (7, 3)) < 0
+        height = np.where(cv2.resize(better.view(np.uint8), size, interpolation=cv2.INTER_NEAREST), section, height)
         for window in _WINDOWS:
-            maps = [project(self._angles, self._axial, self._radius, height, camera) for camera in self._cameras]
-            laid = [
-                cv2.remap(grey, *xy, cv2.INTER_LINEAR, borderValue=_BLACK)
-                for grey, xy in zip(sources, maps, strict=True)
-            ]
-            # Whatever runs along the weld is taken out: the line of shine on a cap or in a groove is an image of the
-            # lamp, and lies at another depth than the steel. Dividing by the mean evens out the cameras' gains.
-            means = [blur(each, (31, 1)) for each in laid]
-            level = (means[0] + means[1]) / 2
-            left, right = ((each - mean) * (level / mean) for each, mean in zip(laid, means, strict=True))
-            both, mismatch = left + right, right - left
-            slope = cv2.Sobel(both, -1, 0, 1, ksize=1) * along + cv2.Sobel(both, -1, 1, 0, ksize=1) * across
-            trust = known / (blur(mismatch * mismatch, (9, 5)) + _NOISE_FLOOR)
-            pull = slope * trust
+            seen = self._compare(sources, height)
+            slope = cv2.Sobel(seen.both, -1, 0, 1, ksize=1) * along + cv2.Sobel(seen.both, -1, 1, 0, ksize=1) * across
+            misfit = blur(seen.mismatch * seen.mismatch, (9, 5)) + _NOISE_FLOOR
+            pull = slope * known / misfit
             weight = slope * pull
-            moment = weight * height + pull * mismatch
-            height = (blur(moment, window) + 0.5 * height) / (blur(weight, window) + 0.5)
-            height = blur(height, (5, 3))
+            moment = weight * height + pull * seen.mismatch
+            height = blur((blur(moment, window) + 0.5 * height) / (blur(weight, window) + 0.5), (5, 3))
         asked = moment / (weight + 1e-6)
-        level = blur(level, (1, 5))
-        weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3)
-        return Unrolled(self._laid(colour, height), laid, height, known, asked, weight, self._pixel_sizes())
+        level = blur(seen.level, (1, 5))
+        agreement = (1 - misfit / (blur(seen.both * seen.both, (9, 5)) + _NOISE_FLOOR)).clip(0.1)
+        weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3) * agreement * agreement
+        return Unrolled(self._laid(colour, height), seen.laid, height, known, asked, weight, self._pixel_sizes())
+
+    def _compare(self, greys: list[np.ndarray], height: np.ndarray) -> _Comparison:
+        maps = [project(self._angles, self._axial, self._radius, height, camera) for camera in self._cameras]
+        laid = [
+            cv2.remap(grey, *xy, cv2.INTER_LINEAR, borderValue=_BLACK) for grey, xy in zip(greys, maps, strict=True)
+        ]
+        # Whatever runs along the weld is taken out: the line of shine on a cap or in a groove is an image of the
+        # lamp, and lies at another depth than the steel. Dividing by the mean evens out the cameras' gains.
+        means = [cv2.resize(blur(shrink(each, STATION, 1), (7, 1)), each.shape[::-1]) for each in laid]
+        level = (means[0] + means[1]) / 2
+        left, right = (each / mean - 1 for each, mean in zip(laid, means, strict=True))
+        return _Comparison(laid, level, (left + right) * level, (right - left) * level)
 
     def _sight(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From each square of STATION cells to a camera: along the lap, along the pipe and outwards."""

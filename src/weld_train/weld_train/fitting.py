@@ -25,8 +25,9 @@ def fit(
     steps: int,
     rate: float,
     checkpoint: Path,
+    rendered: int = 0,
 ) -> Detector:
-    """Train on photos and, in a third of each batch, rendered views if any. Returns the averaged weights."""
+    """Train on photos and, for `rendered` crops of each batch, on views. Returns the averaged weights."""
     model = model.to(memory_format=torch.channels_last).train()
     average = copy.deepcopy(model).eval()
     optimiser = torch.optim.AdamW(
@@ -43,7 +44,6 @@ def fit(
         done = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
-    rendered = BATCH // 3 if views else 0
     bar = tqdm(range(done, steps), checkpoint.stem, total=steps, initial=done, mininterval=10)
     for step in bar:
         rng = np.random.default_rng([step, rendered])

@@ -15,7 +15,7 @@ from weld_detectors.point_features import point_features
 from weld_train.export import save_checked
 
 #: Points that one view gives of each class: of the sound ones at first, of those then got wrong, and of a flaw's.
-_SOUND, _MISTAKEN, _FLAWED = 70, 60, 25
+_SOUND, _MISTAKEN, _FLAWED = 50, 120, 25
 
 
 def _points(
@@ -41,7 +41,7 @@ def _points(
 def train_forest(views: Path, path: Path) -> None:
     """Two rounds: the second also learns from the sound points that a small first forest called flawed."""
     rng, forest = np.random.default_rng(0), None
-    for trees, leaves in ((5, 600), (14, 2000)):
+    for trees, leaves in ((6, 1000), (14, 2500)):
         features, classes = _points(views, rng, forest)
         forest = RandomForestClassifier(
             trees, max_leaf_nodes=leaves, min_samples_leaf=4, n_jobs=cores(), random_state=0

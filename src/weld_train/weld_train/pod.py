@@ -145,13 +145,21 @@ def _note_profile(outcome: Outcome, errors: dict[str, list[float]], held: dict[s
         held["diameter"].append(abs(error) <= record["pipe"]["diameter_uncertainty_mm"])
     if "profile_per_degree" in truth and record["profile"]["angle_deg"] and record["datum"] == "top":
         step = len(record["profile"]["angle_deg"]) // 360
-        cap, doubt = (
-            np.array(record["profile"][name][::step], float) for name in ("cap_height_mm", "cap_height_uncertainty_mm")
-        )
-        error, seen = cap - truth["profile_per_degree"]["cap_height_mm"], np.isfinite(cap)
         lagged = truth.get("drive", {}).get("lag_s") or truth.get("right_camera_lag_s")
-        errors[f"cap height mm, {'multiplexed' if lagged else 'synchronous'}"] += error[seen].tolist()
-        held["cap height"] += (np.abs(error) <= doubt)[seen].tolist()
+        for name, true in truth["profile_per_degree"].items():
+            what, _, unit = name.rpartition("_")
+            got, doubt = (
+                np.array(record["profile"][key][::step], float) for key in (name, f"{what}_uncertainty_{unit}")
+            )
+            misses, what = got - true, what.replace("_", " ")
+            rig = f", {'multiplexed' if lagged else 'synchronous'}" * (what == "cap height")
+            errors[f"{what} {unit}{rig}"] += misses[np.isfinite(got)].tolist()
+            held[what] += (np.abs(misses) <= doubt)[np.isfinite(got)].tolist()
+    if "ovality_percent" in truth and record["pipe"].get("ovality_percent") is not None:
+        errors["ovality % of diameter"].append(record["pipe"]["ovality_percent"] - truth["ovality_percent"])
+        held["ovality"].append(
+            abs(errors["ovality % of diameter"][-1]) <= record["pipe"]["ovality_uncertainty_percent"]
+        )
 
 
 def summary_text(result: dict[str, Any]) -> str:
