@@ -11,7 +11,7 @@ from weld_sim.scenario import Drive, Flaw, Joint, Rig, Scenario
 
 CRACK = Flaw("crack", 100, 14, 0.3, 0.2)
 PORE = Flaw("porosity", 200, 3.0, 3.0, -0.3)
-UNDERCUT = Flaw("undercut", 300, 30, 0.75, 1)
+UNDERCUT = Flaw("undercut", 300, 30, 0.75, 1, groove_mm=2.6)
 
 
 def scenario(*flaws, **changes):

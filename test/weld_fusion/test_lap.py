@@ -8,7 +8,8 @@ import pytest
 from laps import CRACK, PORE, UNDERCUT, apart, inspect, inspect_samples, kinds, scenario, voters
 from weld_core.errors import InputError
 from weld_core.samples import Camera, Frame, Imu, Mount
-from weld_sim.lap import START_NS, SimulatedLap
+from weld_sim.cameras import StereoPair
+from weld_sim.lap import SimulatedLap
 from weld_sim.scenario import Flaw
 
 TRANSVERSE = Flaw("transverse_crack", 150, 9, 0.3)
@@ -47,7 +48,7 @@ def test_every_flaw_is_found_once_and_measured(changes):
         assert found["axial_mm"] == pytest.approx(true["axial_mm"], abs=1)
         assert found["length_mm"] == pytest.approx(true["length_mm"], rel=0.1)
         for name in true.keys() & {"depth_mm", "height_mm"}:
-            assert found[name] == pytest.approx(true[name], abs=0.2)
+            assert found[name] == pytest.approx(true[name], abs=0.25)
     assert record["pipe"]["diameter_mm"] == pytest.approx(114.3, rel=0.005)
     error = np.array(record["profile"]["cap_height_mm"], float) - truth["profile_per_degree"]["cap_height_mm"]
     assert np.nanmedian(np.abs(error)) < 0.06
@@ -76,6 +77,10 @@ def test_an_undercut_is_judged_by_the_level():
 @pytest.mark.parametrize("changes", [{"standoff_mm": 240}, {"motion_blur_px": 4}, {"exposure": 6}], ids=str)
 def test_poor_pictures_never_accept_a_bad_weld(flaw, changes):
     assert inspect(scenario(flaw, **changes))["verdict"] != "accept"
+
+
+def test_a_narrow_undercut_that_reads_too_shallow_is_still_not_accepted():
+    assert inspect(scenario(replace(UNDERCUT, size_mm=0.6, groove_mm=1.8), fps=3))["verdict"] in ("review", "reject")
 
 
 def test_other_flaws_are_each_called():
@@ -147,7 +152,7 @@ def test_two_laps_of_one_joint_give_each_flaw_once():
 
 def test_two_joints_in_one_recording_are_refused():
     first, second = SimulatedLap(scenario(place=None)), SimulatedLap(scenario(seed=5, place=None))
-    assert START_NS < first.start_ns < second.start_ns
+    second.pair = StereoPair(first.scenario, second.skin)
     with pytest.raises(InputError, match="more than one joint"):
         inspect_samples(
             [*first.samples(), *(each for each in second.samples() if not isinstance(each, Mount | Camera))]

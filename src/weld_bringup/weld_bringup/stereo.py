@@ -28,6 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     known = disparity[np.isfinite(disparity)]
     if known.size and np.percentile(known, 90) + (rectifier.offset if rectifier else 0) < -1:
         raise InputError("nearly all disparities are negative: the left and right images seem to be swapped")
+    if rectifier:
+        disparity[disparity + rectifier.offset <= 0] = np.nan
     if arguments.disparity:
         with staged(arguments.disparity) as partial, partial.open("wb") as file:
             np.save(file, disparity)

@@ -155,7 +155,7 @@ def explains(finding: Finding, other: Finding, space: Space) -> bool:
 
 
 def _once_each(findings: list[Finding], space: Space) -> list[Finding]:
-    """Drop what is only another face of a finding that is at least as bad: a pore's dip, or a groove's dark line."""
+    """Drop what is only another face of a finding that is at least as bad: a pore's dip, or a steep flank's shadow."""
     rank = {"within_limits": 0, "review": 1, "reject": 2}
     wide = replace(space, slack=2.5)
 
@@ -164,7 +164,7 @@ def _once_each(findings: list[Finding], space: Space) -> list[Finding]:
             return False
         if finding.extent is None:
             inside = bool(wide.shared(finding.box, other.box)[0] > 0.7)
-            return inside and other.status == "reject" and not finding.confirmed
+            return inside and other.status == "reject" and (not finding.confirmed or "surface" not in finding.votes)
         along = np.array([0, 1, 0, 1])
         touching = bool(max(wide.shared(finding.box, other.box)) > 0.3)
         within = bool(wide.shared(finding.box * along, other.box * along)[0] > 0.7)

@@ -119,10 +119,12 @@ class ShapeGauge:
                 groove = long if noisy and len(run) > 1.5 * AVERAGED_LONG else short
                 noise = float(groove.noise.take(run, mode="wrap").mean())
                 peak, top = self._peak(groove.depth, run, noise)
+                # A long average smears a groove that wanders; the short one reads high by picking the deepest noise.
+                peak = max(peak, float((short.depth - short.noise / 2)[top].mean()))
                 if peak < 0.75 * SHALLOWEST_MM:
                     continue
                 y = float(np.median(groove.y[top]))
-                size = peak, float(self._profile.doubt(peak, 0.7 * noise, 0.11, 0.05))
+                size = peak, float(self._profile.doubt(peak, 0.6 * noise, 0.06, 0.1))
                 finding = self._finding("undercut", run, groove.depth, peak / 2, (y - 1, y + 1), depth_mm=size)
                 counted = run[short.depth.take(run, mode="wrap") >= min(size[1], short.depth[top].max())]
                 # Of a groove that barely clears the noise, only a part may show.

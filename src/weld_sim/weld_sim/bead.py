@@ -111,7 +111,8 @@ class Bead:
         truth = {"kind": flaw.kind, "angle_deg": flaw.angle_deg, "axial_mm": self.axial_of(flaw)}
         truth |= {"length_mm": flaw.length_mm}
         if flaw.kind == "undercut":
-            reach = rng.uniform(0.9, 1.5)
+            drawn = rng.uniform(0.9, 1.5)
+            reach = flaw.groove_mm / 2 if flaw.groove_mm else drawn
             offset = (self.across * flaw.across - 1) * self.width / 2 - reach * 0.7
             rows = share[:, 0] > 0
             self.grooves[rows] += flaw.size_mm * share[rows] * (1 - (offset[rows] / reach) ** 2).clip(0) ** 1.5

@@ -28,6 +28,8 @@ class Flaw:
     length_mm: float
     size_mm: float
     across: float = 0.0
+    #: An undercut's width from rim to rim; drawn from the seed if not given.
+    groove_mm: float | None = None
 
 
 @dataclass(frozen=True)

@@ -38,13 +38,19 @@ def match(left: np.ndarray, right: np.ndarray, pipe: bool = False) -> np.ndarray
         levels.append((_halve(levels[-1][0]), _halve(levels[-1][1])))
     coarse = [detail(image, 7) for image in levels[-1]]
     matches = sure_matches(coarse[0], coarse[1], max(round(np.sqrt(coarse[0].size / 190)), 2))
+    matches = matches if pipe else _in_front(matches)
     if len(matches) >= _FEWEST_MATCHES:
         prior, miss = smooth_surface(matches, coarse[0].shape)
         if pipe or (np.mean(miss < 0.25) > 0.65 and np.mean(miss < 2) > 0.85):
             return _descend(levels, prior, search_band(coarse[0], coarse[1], prior, 4))
     if pipe:
         return np.full(left.shape, np.nan, np.float32)
-    return _general(levels, sure_matches(coarse[0], coarse[1], 2))
+    return _general(levels, _in_front(sure_matches(coarse[0], coarse[1], 2)))
+
+
+def _in_front(matches: np.ndarray) -> np.ndarray:
+    """Where most of a scene lies before the cameras, a match far beyond infinity is a pattern that repeats."""
+    return matches[matches[:, 2] > -8] if 2 * np.count_nonzero(matches[:, 2] > 0) > len(matches) else matches
 
 
 def _halve(image: np.ndarray) -> np.ndarray:
@@ -82,6 +88,9 @@ def _general(levels: list[tuple[np.ndarray, np.ndarray]], matches: np.ndarray) -
         scale = 2 ** (len(levels) - 1 - index)
         if left.size * (high - low) * scale <= _LARGEST_VOLUME or scale == 1:
             disparity = match_semiglobal(left, right, int(np.floor(low * scale)), int(np.ceil(high * scale)))
+            # The matcher carries its neighbours' depth across a blank sky as readily as across a blank wall.
+            texture = cv2.absdiff(cv2.blur(left, (5, 5)), cv2.blur(left, (21, 21)))
+            disparity[cv2.blur(np.minimum(texture, 3) * 80, (41, 41)) < 30] = np.nan
             break
     return cv2.resize(disparity * 2**index, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 

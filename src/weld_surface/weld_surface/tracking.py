@@ -119,8 +119,12 @@ class Track:
         lap = self.closure.length if self.closure else self.curvature_lap()
         slack = 0 if self.closure else _CLOSING_SLACK * lap
         met = tied = False
+        # A piece that the IMU alone has placed must agree with the other pieces, not merely with itself.
+        foreign = [each for each in self.anchors if each.piece != anchor.piece]
+        distances = np.abs([(anchor.s - each.s + lap / 2) % lap - lap / 2 for each in foreign])
+        pool = foreign if (distances < anchor.length / 4).any() else self.anchors
         for turns in (0, 1, -1):
-            near = sorted(self.anchors, key=lambda each: abs(anchor.s - turns * lap - each.s))
+            near = sorted(pool, key=lambda each: abs(anchor.s - turns * lap - each.s))
             gaps = np.abs([anchor.s - turns * lap - each.s for each in near])
             if turns == 0 and (near[0] is self._last or gaps[0] > anchor.length / 4):
                 continue

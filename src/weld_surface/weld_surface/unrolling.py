@@ -102,18 +102,24 @@ class Grid:
         other = self._compare(sources, section)
         better = blur(shrink(other.mismatch**2 - first.mismatch**2, 4, 4), (7, 3)) < 0
         height = np.where(cv2.resize(better.view(np.uint8), size, interpolation=cv2.INTER_NEAREST), section, height)
+
+        def sloping(image: np.ndarray) -> np.ndarray:
+            return cv2.Sobel(image, -1, 0, 1, ksize=1) * along + cv2.Sobel(image, -1, 1, 0, ksize=1) * across
+
         for window in _WINDOWS:
             seen = self._compare(sources, height)
-            slope = cv2.Sobel(seen.both, -1, 0, 1, ksize=1) * along + cv2.Sobel(seen.both, -1, 1, 0, ksize=1) * across
+            slope = sloping(seen.both)
             misfit = blur(seen.mismatch * seen.mismatch, (9, 5)) + _NOISE_FLOOR
             pull = slope * known / misfit
             weight = slope * pull
-            moment = weight * height + pull * seen.mismatch
+            start, step = height, pull * seen.mismatch
+            moment = weight * height + step
             height = blur((blur(moment, window) + 0.5 * height) / (blur(weight, window) + 0.5), (5, 3))
-        asked = moment / (weight + 1e-6)
+        # Noise adds to the slopes and so shortens each step, which would leave a groove in bare steel too shallow.
+        signal = (1 - 0.8 * blur(sloping(seen.mismatch) ** 2, window) / (blur(slope * slope, window) + 1e-6)).clip(0.3)
+        asked = start + step / (weight * signal + 1e-6)
         level = blur(seen.level, (1, 5))
-        agreement = (1 - misfit / (blur(seen.both * seen.both, (9, 5)) + _NOISE_FLOOR)).clip(0.1)
-        weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3) * agreement * agreement
+        weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3) * signal * signal
         return Unrolled(self._laid(colour, height), seen.laid, height, known, asked, weight, self._pixel_sizes())
 
     def _compare(self, greys: list[np.ndarray], height: np.ndarray) -> _Comparison:
