@@ -69,9 +69,11 @@ def fit_pose(
     state = np.zeros(len(spread))
     for tolerance_px in (30, 10, 3, 1, 0.5, 0.3):
         miss = misses(rays, model(state)) * focal
-        slopes = (
-            np.array([misses(rays, model(state + step)) * focal - miss for step in np.eye(len(spread)) * 1e-6]) / 1e-6
-        )
+        if tolerance_px in (30, 3):  # The slopes hardly change between rounds, and cost most.
+            slopes = (
+                np.array([misses(rays, model(state + step)) * focal - miss for step in 1e-6 * np.eye(len(state))])
+                / 1e-6
+            )
         weighted = slopes / (tolerance_px**2 + miss**2) ** 2 * tolerance_px**2
         covariance = np.linalg.inv(weighted @ slopes.T + np.diag(spread**-2.0))
         state -= covariance @ (weighted @ miss + state / spread**2)

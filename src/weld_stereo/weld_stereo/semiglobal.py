@@ -7,6 +7,7 @@ from numba import njit
 _SMALL_STEP = 7
 _LARGE_STEP = 60
 _UNMATCHED = 12
+_GUARD = 9999
 _I = np.int16
 
 
@@ -45,39 +46,42 @@ def _costs(
     return costs
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _step(cost: np.ndarray, before: np.ndarray, after: np.ndarray, total: np.ndarray, least: int, edge: int) -> int:
-    """Extend one path by a pixel. A jump in depth is cheaper across an edge of the image."""
-    floor, jump = _I(least), _I(least + max(_LARGE_STEP * 8 // (8 + edge), _SMALL_STEP + 4))
-    lowest = _I(9999)
-    for index in range(cost.size):
-        near = _I(min(before[index], before[index + 2]) + _I(_SMALL_STEP))
-        value = _I(_I(cost[index]) + min(min(before[index + 1], near), jump) - floor)
-        after[index + 1] = value
-        total[index] += value
-        lowest = min(lowest, value)
-    return int(lowest)
+@njit(cache=True, nogil=True, _nrt=False)
+def _sweep_row(
+    costs: np.ndarray, totals: np.ndarray, jumps: np.ndarray, before: np.ndarray, after: np.ndarray, way: int, lag: int
+) -> None:
+    """Extend paths by one row. Row x + 1 of `after` follows the same row of `before`, `lag` pixels back.
+
+    A path's state is its cost at each disparity between two guards, and then their minimum. The slices below are
+    cheap only because reference counting is off.
+    """
+    width, count = costs.shape
+    for column in range(width):
+        x = column if way == 1 else width - 1 - column
+        cost, total, old, new = costs[x], totals[x], before[x + 1 - lag], after[x + 1]
+        floor, lowest = old[count + 2], _I(_GUARD)
+        jump = _I(floor + jumps[x])
+        for index in range(count):
+            near = _I(min(old[index], old[index + 2]) + _I(_SMALL_STEP))
+            value = _I(_I(cost[index]) + min(min(old[index + 1], near), jump) - floor)
+            new[index + 1] = value
+            total[index] += value
+            lowest = min(lowest, value)
+        new[count + 2] = lowest
 
 
-@njit(cache=True, nogil=True)
 def _aggregate(costs: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """Sum the paths from four sides. A jump in depth is cheaper across an edge of the image."""
     height, width, count = costs.shape
     totals = np.zeros(costs.shape, np.int16)
+    jump_by_edge = np.maximum(_LARGE_STEP * 8 // (8 + np.arange(256)), _SMALL_STEP + 4).astype(np.uint8)
     for way in (1, -1):
-        down, along = np.full((2, width, count + 2), 9999, np.int16), np.full((2, count + 2), 9999, np.int16)
-        down[:, :, 1:-1] = 0
-        least_down = np.zeros(width, np.int64)
-        for row in range(height):
-            y = row if way == 1 else height - 1 - row
-            along[:, 1:-1] = 0
-            least = 0
-            for column in range(width):
-                x = column if way == 1 else width - 1 - column
-                cost, total, grey = costs[y, x], totals[y, x], np.int64(image[y, x])
-                edge = abs(grey - image[y, x - way]) if column else 0
-                least = _step(cost, along[column & 1], along[1 - (column & 1)], total, least, edge)
-                edge = abs(grey - image[y - way, x]) if row else 0
-                least_down[x] = _step(cost, down[row & 1, x], down[1 - (row & 1), x], total, least_down[x], edge)
+        down, across = (cv2.LUT(cv2.absdiff(image, np.roll(image, way, axis)), jump_by_edge) for axis in (0, 1))
+        paths = np.zeros((3, width + 2, count + 3), np.int16)
+        paths[..., [0, count + 1]] = _GUARD
+        for y in range(height)[::way]:
+            _sweep_row(costs[y], totals[y], down[y], paths[y & 1], paths[1 - (y & 1)], way, 0)
+            _sweep_row(costs[y], totals[y], across[y], paths[2], paths[2], way, way)
     return totals
 
 
