@@ -7,6 +7,7 @@ import pytest
 
 from laps import CRACK, PORE, UNDERCUT, apart, inspect, inspect_samples, kinds, scenario, voters
 from weld_core.errors import InputError
+from weld_core.images import decode_image
 from weld_core.samples import Camera, Frame, Imu, Mount
 from weld_sim.cameras import StereoPair
 from weld_sim.lap import SimulatedLap
@@ -121,12 +122,18 @@ def test_lost_frames_leave_an_unseen_arc():
     assert len(record["unseen"]) == 1
 
 
-def test_one_ruined_frame_costs_nothing():
+@pytest.mark.parametrize(
+    "decode",
+    [lambda: np.zeros((480, 640, 3), np.uint8), lambda: decode_image(np.zeros(9, np.uint8), "junk")],
+    ids=["black", "corrupt"],
+)
+def test_one_ruined_frame_costs_nothing(decode):
     def ruin(sample, time):
-        black = isinstance(sample, Frame) and 3 < time < 3.2
-        return replace(sample, decode=lambda: np.zeros((480, 640, 3), np.uint8)) if black else sample
+        return replace(sample, decode=decode) if isinstance(sample, Frame) and 3 < time < 3.2 else sample
 
-    assert edited(ruin)["verdict"] == "accept"
+    record = edited(ruin)
+    assert record["verdict"] == "accept"
+    assert "1 keyframes were not used" in record["notes"][0]
 
 
 def test_a_voter_that_is_down_forbids_accept():

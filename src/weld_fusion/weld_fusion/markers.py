@@ -12,7 +12,7 @@ from weld_fusion.coverage import Arc
 from weld_surface.ring import Layout
 
 _LINE_STRIP, _TEXT, _DELETE_ALL = 4, 9, 3
-_ABOVE_MM, _LABEL_MM = 5.0, 26.0
+_ABOVE_MM, _LABEL_MM = 5.0, 42.0
 
 
 def marker_fields(findings: Sequence[Finding], unseen: Sequence[Arc], layout: Layout | None, title: str) -> Fields:

@@ -198,6 +198,8 @@ class RingBuilder:
 
     def finish(self) -> Survey:
         ring = self._ring()
+        if ring is None and self._surveyor and self._surveyor.unreadable:
+            raise self._surveyor.unreadable
         notes = [f"{count} keyframes were not used: {reason}" for reason, count in self._unusable.most_common()]
         if self._surveyor and self._surveyor.drift_deg:
             notes.append(f"The calibration had drifted by {self._surveyor.drift_deg:.2f}° and was corrected")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from weld_core.errors import InputError
 from weld_core.samples import Camera
 from weld_stereo.matching import match
 from weld_stereo.rectification import Rectifier
@@ -28,6 +29,8 @@ class Surveyor:
     def __init__(self, left: Camera, right: Camera, mount: np.ndarray, right_mount: np.ndarray | None = None) -> None:
         """Mounts are poses in base_link, in metres. The right one is needed only if it is a depth camera."""
         self._rig = left, right, mount, right_mount
+        #: Why the latest frame that could not be decoded could not.
+        self.unreadable: InputError | None = None
         self._poses: PairPose | None = None
         self._depth: DepthCamera | None = None
         self._mount = np.c_[mount[:, :3], mount[:, 3] * [1000, 1000, 1000, 1]]
@@ -46,7 +49,11 @@ class Surveyor:
 
     def _rectified(self, keyframe: Keyframe) -> tuple[Rectifier, np.ndarray, list[np.ndarray], np.ndarray]:
         """The rectifier, the left image, the grey images of a pair or of the colour camera alone, and the disparity."""
-        left, right = keyframe.left.decode(), keyframe.right.decode()
+        try:
+            left, right = keyframe.left.decode(), keyframe.right.decode()
+        except InputError as error:
+            self.unreadable = error
+            raise UnusableError("a frame could not be decoded") from None
         if right.dtype == np.float32:
             if abs(keyframe.left.stamp_ns - keyframe.right.stamp_ns) > _DEPTH_LAG_NS:
                 raise UnusableError("colour and depth were not taken together")
