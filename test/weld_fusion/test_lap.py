@@ -9,9 +9,10 @@ from laps import CRACK, PORE, UNDERCUT, apart, inspect, inspect_samples, kinds, 
 from weld_core.errors import InputError
 from weld_core.images import decode_image
 from weld_core.samples import Camera, Frame, Imu, Mount
+from weld_core.settings import Simulation
 from weld_sim.cameras import StereoPair
 from weld_sim.lap import SimulatedLap
-from weld_sim.scenario import Flaw
+from weld_sim.scenario import Flaw, draw_scenario
 
 TRANSVERSE = Flaw("transverse_crack", 150, 9, 0.3)
 
@@ -93,6 +94,15 @@ def test_other_flaws_are_each_called():
     flaws.append(Flaw("burn_through", 290, 7, 7))
     called = [each["angle_deg"] for each in inspect(scenario(*flaws))["findings"] if each["status"] != "within_limits"]
     assert [sum(apart(flaw.angle_deg, angle) < 4 for angle in called) for flaw in flaws] == [1] * 4
+
+
+def test_an_arc_strike_that_no_voter_is_sure_of_is_for_review():
+    case = draw_scenario(Simulation(seed=5028, diameter_mm=100.3, flaws="arc_strike", joint="hard", fps=3.3))
+    assert inspect(case)["verdict"] == "review"
+
+
+def test_a_multiplexed_lap_of_a_small_pipe_is_seen_whole():
+    assert inspect(scenario(diameter_mm=100, standoff_mm=103, focal_px=450, lag_s=0.13, fps=3.3))["coverage"] == 1
 
 
 def test_high_low_is_gauged():

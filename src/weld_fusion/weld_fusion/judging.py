@@ -120,9 +120,10 @@ class Judge:
         if ring.faults:  # Sizes from a calibration that is in doubt reject nothing.
             spots, shapes = [replace(each, sizes={}, uncertainties={}) for each in spots], []
         findings = _once_each(grade(spots + shapes, self.standard, layout.circumference), space)
-        for each in vote(
-            ballots, {"bad_weld"}, space, replace(self._settings, seen=self._settings.confident)
-        ) + departures(ring, profile):
+        # An arc strike or a patch of slag has no label of its own in the image voters: they call it a bad weld.
+        for each in vote(ballots, {"bad_weld", "other", "inclusion"}, space, self._settings) + departures(
+            ring, profile
+        ):
             if not any(explains(other, each, space) for other in findings):
                 findings += grade([replace(each, confirmed=False)], self.standard)
         findings.sort(key=lambda each: each.box[1::2].mean() % layout.circumference)

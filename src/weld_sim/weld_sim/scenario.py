@@ -178,7 +178,7 @@ def draw_scenario(settings: Simulation) -> Scenario:
 def _hardened(joint: Joint, rig: Rig, drive: Drive, diameter_mm: float | None) -> tuple[Joint, Rig, Drive]:
     rng = np.random.default_rng([joint.seed, 5])
     # Mostly small pipes, which are quick to render, and a few of every size.
-    diameter = round(100 * 14.2 ** (rng.random() ** 4.5), 1)
+    diameter = round(100 * 14.2 ** (rng.random() ** 10), 1)
     joint = replace(
         joint,
         diameter_mm=diameter_mm or diameter,

@@ -15,7 +15,7 @@ from weld_surface.view import CELL_MM
 _TOGETHER_NS = 200_000
 _CHECK_EVERY = 16
 #: Rows of a calibrated pair agree better than the first; past the second, a pose does not explain the matches.
-_DRIFTED_PX, _UNSOUND_PX = 0.25, 0.5
+_DRIFTED_PX, _UNSOUND_PX, _WILD_PX = 0.25, 0.5, 2.0
 _LARGEST_DRIFT = np.radians(1.5)
 _LOOSEST_BASELINE = 0.02
 
@@ -55,10 +55,21 @@ class PairPose:
         self._rectifier = self._rectifier or self._aim(rays, self._static)
         return self._rectifier
 
-    def _miss_px(self, rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> float:
+    def _misses_px(self, rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> np.ndarray:
         """Per pixel of a 640-wide picture, so that the limits hold for any sensor mode."""
         left = self._cameras[0]
-        return float(np.median(np.abs(misses(rays, between)))) * left.k[0, 0] * min(640 / left.width, 1)
+        return np.abs(misses(rays, between)) * left.k[0, 0] * min(640 / left.width, 1)
+
+    def _miss_px(self, rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> float:
+        """Of the matches that are not wild. On a small pipe, most can be: they lie on its outline or behind it."""
+        all_px = self._misses_px(rays, between)
+        near = all_px[all_px < _WILD_PX]
+        return float(np.median(near)) if len(near) >= max(FEWEST_TRACKS, len(all_px) / 6) else np.inf
+
+    def _depth(self, rays: tuple[np.ndarray, np.ndarray], between: np.ndarray, of: np.ndarray | None = None) -> float:
+        """The median depth of the matches that fit `between`, under the pose `of` if that is another."""
+        fitting = self._misses_px(rays, between) < _WILD_PX
+        return float(np.median(depths(rays, between if of is None else of)[fitting]))
 
     def _undrift(self, rays: tuple[np.ndarray, np.ndarray]) -> None:
         def model(turn: np.ndarray) -> np.ndarray:
@@ -94,17 +105,17 @@ class PairPose:
         spread = np.array([gyro + 1e-5, ahead, 0.001, 0.003, travel * (0.01 if pipe else 0.1) + 1e-5])
         state, covariance = fit_pose(rays, model, spread, self._cameras[0].k[0, 0])
         between = model(state)
-        if self._miss_px(rays, between) > _UNSOUND_PX or np.median(depths(rays, between)) < 0:
+        if self._miss_px(rays, between) > _UNSOUND_PX or self._depth(rays, between) < 0:
             raise UnusableError("no motion of the trolley explains the two pictures; check the calibration")
-        scales = [np.median(depths(rays, model(state + step))) for step in np.linalg.cholesky(covariance).T]
-        if np.linalg.norm(np.array(scales) / np.median(depths(rays, between)) - 1) > _LOOSEST_BASELINE:
+        scales = [self._depth(rays, between, model(state + step)) for step in np.linalg.cholesky(covariance).T]
+        if np.linalg.norm(np.array(scales) / self._depth(rays, between) - 1) > _LOOSEST_BASELINE:
             raise UnusableError(
                 "the pictures were not taken together, and the travel between them is not known well enough"
             )
         return between
 
     def _aim(self, rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> Rectifier:
-        range_m = float(np.median(depths(rays, between)))
+        range_m = self._depth(rays, between)
         pixel_mm = 1000 * range_m / self._cameras[0].k[0, 0]
         # Pixels much finer than the unrolled cells would cost time and add nothing.
         return Rectifier.aimed(*self._cameras, between, range_m, float(np.clip(pixel_mm / (0.9 * CELL_MM), 0.15, 1)))

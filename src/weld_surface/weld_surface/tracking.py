@@ -34,6 +34,14 @@ class Anchor:
         self.s, self.y, self.piece = other.s + s + (self.length - other.length) / 2, other.y + y, other.piece
 
 
+def _imu_denies(first: Anchor, second: Anchor, lap: float) -> bool:
+    """Whether gravity says that two views do not lie as they are placed."""
+    if not (first.angle and second.angle and first.angle.from_top):
+        return False
+    miss = first.angle.angle - second.angle.angle - (first.s - second.s) / lap * 2 * np.pi
+    return bool(np.cos(miss) < np.cos(np.radians(7)))
+
+
 @dataclass(frozen=True)
 class Closure:
     """One turn moves a view by `length` along the strip and by `drift` across it."""
@@ -135,10 +143,12 @@ class Track:
             ):
                 continue
             length = (anchor.s - twin.s) * turns
-            if turns and abs(length - lap) > _CLOSING_SLACK * lap:
+            closest = min(near, key=lambda each: abs(each.s - twin.s))
+            # A pattern that repeats could close the lap early, so an unlikely length needs the IMU's assent.
+            doubted = abs(length - lap) > 0.02 * lap and _imu_denies(twin, closest, lap)
+            if turns and (abs(length - lap) > _CLOSING_SLACK * lap or doubted):
                 continue
             tied = True
-            closest = min(near, key=lambda each: abs(each.s - twin.s))
             apart = abs(closest.s - twin.s) / anchor.length
             if turns and (self.closure is None or self.closure.overlap < min(1 - apart, 0.75)):
                 self.closure = Closure(length, (anchor.y - twin.y) * turns, 1 - apart)
