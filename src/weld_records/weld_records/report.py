@@ -51,12 +51,16 @@ def lap_page(record: Record, band: Band | None) -> str:
 
         around, profile = record["pipe"]["circumference_mm"], record["profile"]
         heights = [value for name in ("cap_height_mm", "cap_limit_mm") for value in profile[name] if value is not None]
+        # Allowed spatter would bury what the crew must grind.
+        listed = [each for each in record["findings"] if (each["kind"], each["status"]) != ("spatter", "within_limits")]
         mesh = ring_mesh(record, band, 480, 32)
         drawn = {
             "around": around,
             "half": band.half_mm,
             "strips": pictures.strips(band, around),
-            "close_ups": [pictures.close_up(band, each, around) for each in record["findings"]],
+            "close_ups": [pictures.close_up(band, each, around) for each in listed],
+            "findings": listed,
+            "spatter": len(record["findings"]) - len(listed),
             "relief_mm": pictures.RELIEF_MM,
             "sectors": SECTORS,
             "cap": _trace(profile["angle_deg"], profile["cap_height_mm"]),
