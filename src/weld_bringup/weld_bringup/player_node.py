@@ -95,8 +95,7 @@ class PlayerNode(WeldNode):
     def stamped(self) -> Iterator[Frame | Imu | Fix | TrueTime]:
         return (sample for sample in self.topics.samples() if not isinstance(sample, Camera | Mount))
 
-    def publish(self, sample: Frame | Imu | Fix | TrueTime) -> str:
-        """Returns the sample's stream."""
+    def publish(self, sample: Frame | Imu | Fix | TrueTime) -> None:
         if isinstance(sample, Frame):
             stream, camera = sample.side, self._cameras[sample.side]
             self._streams[f"{stream} info"].send(messages.camera_fields(sample.stamp_ns, camera))
@@ -108,4 +107,3 @@ class PlayerNode(WeldNode):
         else:
             stream, fields = "time", messages.true_time_fields(sample)
         self._streams[stream].send(fields)
-        return stream

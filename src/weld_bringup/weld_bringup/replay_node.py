@@ -37,10 +37,8 @@ class ReplayNode(PlayerNode):
         yield from self.connected(WORKERS)
         self._state.send_parcel(joint)
         yield from self._caught_up(wholly=True)
-        last_ns: dict[str, int] = {}
         for sample in self.stamped():
-            stream = self.publish(sample)
-            last_ns[stream] = max(sample.stamp_ns, last_ns.get(stream, 0))
+            self.publish(sample)
             if isinstance(sample, Frame):
                 self._time.send({"clock": time_fields(sample.stamp_ns)})
             yield from self._caught_up()

@@ -8,7 +8,7 @@ import numpy as np
 #: A neighbour joins while it has this share of the region's mean contrast: the edge lies near half the peak.
 _JOIN = 0.6
 _LEAST_SIGNAL = 4.0
-#: Small boxes are enlarged to about this many pixels a side, to find edges within a pixel; large ones are reduced.
+#: Small boxes are enlarged to about this many pixels a side, to find edges within a pixel.
 _WORKING_SIDE = 96
 
 

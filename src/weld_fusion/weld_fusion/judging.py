@@ -121,11 +121,8 @@ class Judge:
             spots, shapes = [replace(each, sizes={}, uncertainties={}) for each in spots], []
         findings = _once_each(grade(spots + shapes, self.standard, layout.circumference), space)
         # An arc strike or a patch of slag has no label of its own in the image voters: they call it a bad weld.
-        for each in vote(ballots, {"bad_weld", "other", "inclusion"}, space, self._settings) + departures(
-            ring, profile
-        ):
-            if not any(explains(other, each, space) for other in findings):
-                findings += grade([replace(each, confirmed=False)], self.standard)
+        unnamed = vote(ballots, {"bad_weld", "other", "inclusion"}, space, self._settings) + departures(ring, profile)
+        findings = with_unexplained(findings, unnamed, self.standard, space)
         findings.sort(key=lambda each: each.box[1::2].mean() % layout.circumference)
         pores = [each for each in findings if each.extent is None and each.kind != "spatter"]
         coverage = coverage_of(ring, profile, self.standard, ballots, pores) if source == "lap" else Coverage(0.0, ())
@@ -148,7 +145,18 @@ class Judge:
         return replace(shape, votes=votes)
 
 
-def explains(finding: Finding, other: Finding, space: Space) -> bool:
+def with_unexplained(
+    findings: list[Finding], unnamed: list[Finding], standard: Standard, space: Space
+) -> list[Finding]:
+    """The findings and, graded as unconfirmed, each unnamed departure that none of them explains."""
+    findings = list(findings)
+    for each in unnamed:
+        if not any(_explains(other, each, space) for other in findings):
+            findings += grade([replace(each, confirmed=False)], standard)
+    return findings
+
+
+def _explains(finding: Finding, other: Finding, space: Space) -> bool:
     """Whether an unnamed departure is only another sign of a finding. An allowed one must fill it to explain it."""
     if finding.status == "within_limits":
         return bool(replace(space, slack=3 * space.slack).shared(finding.box, other.box)[1] > 0.5)

@@ -11,7 +11,7 @@ from weld_core.settings import Job, Voting
 from weld_detectors.image_detector import SHIPPED, ImageDetector
 from weld_detectors.voters import measure
 from weld_fusion.grading import grade, verdict_of
-from weld_fusion.judging import explains
+from weld_fusion.judging import with_unexplained
 from weld_fusion.standard import Standard
 from weld_fusion.voting import Space, vote
 
@@ -48,9 +48,8 @@ class PhotoPipeline:
         space = Space("px", slack=max(image.shape) / 320, resolution=1.0)
         labels = {each.label for ballot in ballots for each in ballot.sightings} - set(SEAM_LABELS)
         findings = grade([self._scaled(each) for each in vote(ballots, labels, space, settings)], self._standard)
-        for each in vote(ballots, {"bad_weld"}, space, replace(settings, seen=settings.confident)):
-            if not any(explains(other, each, space) for other in findings):
-                findings += grade([replace(each, confirmed=False)], self._standard)
+        unnamed = vote(ballots, {"bad_weld"}, space, replace(settings, seen=settings.confident))
+        findings = with_unexplained(findings, unnamed, self._standard, space)
         findings = [replace(each, picture=picture) for each in findings]
         self._findings += findings
         self._seams.append(found["photo"][np.isin(found["photo"].labels, SEAM_LABELS)])

@@ -129,8 +129,9 @@ class Keyframes:
         if self._taken is None or self._seen is None:
             return True
         period_ns = pair.left.stamp_ns - self._seen.left.stamp_ns
-        if pair.left.stamp_ns + period_ns - self._taken.left.stamp_ns > _LONGEST_PAUSE_NS:
+        pause_ns = pair.left.stamp_ns + period_ns - self._taken.left.stamp_ns
+        if pause_ns > _LONGEST_PAUSE_NS:
             return True
         if pair.angle is None or self._taken.angle is None:
-            return pair.left.stamp_ns + period_ns - self._taken.left.stamp_ns > _LONGEST_PAUSE_NS // 2
+            return pause_ns > _LONGEST_PAUSE_NS // 2
         return abs(pair.angle.angle + pair.angle.rate * period_ns / 1e9 - self._taken.angle.angle) > self.spacing

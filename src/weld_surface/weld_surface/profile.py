@@ -246,7 +246,7 @@ def _undercut(height: np.ndarray, parent: np.ndarray, toes: np.ndarray, side: in
 
 
 def _toe_angle(rise: np.ndarray, toes: np.ndarray, side: int) -> np.ndarray:
-    """Through the air, between the parent and the chord over the flank's first 1.5 mm; a flush cap is 180°."""
+    """Through the air, between the parent and the chord over the flank's first 1.4 mm; a flush cap is 180°."""
     toe = toes[(side + 1) // 2]
     chords = [
         _at(rise, _column(toe - side * (start + 1.4))) - _at(rise, _column(toe - side * start)).clip(0)

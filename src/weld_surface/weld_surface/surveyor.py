@@ -132,7 +132,8 @@ def _fit_facing(points: np.ndarray, weld: tuple[float, float] | None, eye: np.nd
     pipe = fit_cylinder(points[::3], weld)
     if pipe is None:
         return None
-    local, sight = pipe.local(points)[:, ::2], pipe.local(eye)[::2] - pipe.local(points)[:, ::2]
+    local = pipe.local(points)[:, ::2]
+    sight = pipe.local(eye)[::2] - local
     facing = (local * sight).sum(1) > np.cos(_STEEPEST_FIT) * np.hypot(*local.T) * np.hypot(*sight.T)
     return fit_cylinder(points[facing], weld)
 
