@@ -23,7 +23,7 @@ def rendered(work, number):
     if not folder.exists():
         options = list(LAPS.values())[number]
         subprocess.run(
-            [WELD, "simulate", "--out", folder, "--seed", "11", *options], check=True, stdout=subprocess.DEVNULL
+            [WELD, "simulate", "lap", "--out", folder, "--seed", "11", *options], check=True, stdout=subprocess.DEVNULL
         )
     return folder
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from weld_bringup.cli import parser
+from weld_bringup.cli import all_commands
 from weld_core.settings import Job
 from weld_fusion.standard import Standard
 
@@ -20,7 +20,7 @@ def test_the_settings_page_is_current():
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text()
     for command in re.findall(r"^weld ([^#\n]*)", text, re.MULTILINE):
-        assert parser().parse_args(command.split()).job
+        assert all_commands().root.parse_args(command.split()).job
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / link).exists(), link
 

@@ -94,10 +94,10 @@ def test_raw_images_in_sqlite_from_the_simulate_command(tmp_path):
         "--images",
         "raw",
     )
-    assert weld("simulate", "--out", tmp_path / "lap", *options)[0] == 0
+    assert weld("simulate", "lap", "--out", tmp_path / "lap", *options)[0] == 0
     (record,) = json_lines("inspect", tmp_path / "lap", "--wall", 8, "--out", tmp_path / "out")
     assert [kind for kind, status in kinds(record) if status != "within_limits"] == ["excess"]
-    assert "not empty" in refusal("simulate", "--out", tmp_path / "lap", *options)
+    assert "not empty" in refusal("simulate", "lap", "--out", tmp_path / "lap", *options)
 
 
 @pytest.mark.parametrize(

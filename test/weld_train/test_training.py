@@ -26,8 +26,8 @@ def test_the_shipped_detectors_find_flaws_in_real_photos(data, model, least):
 
 def test_one_command_trains_every_voter_and_resumes(tmp_path):
     pytest.importorskip("timm", reason="the train extra is not installed")
-    assert weld("train", "surface", "--out", tmp_path, "--laps", 1)[0] == 0
-    command = "train", "all", "--out", tmp_path, "--laps", 1, "--steps", 2, "--photos", tmp_path / "views"
+    assert weld("train", "voters", "surface", "--out", tmp_path, "--laps", 1)[0] == 0
+    command = "train", "voters", "all", "--out", tmp_path, "--laps", 1, "--steps", 2, "--photos", tmp_path / "views"
     hashes = []
     for _ in range(2):
         assert weld(*command)[0] == 0

@@ -66,7 +66,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Scale(Settings):
-    mm_per_px: float | None = setting(None, "--mm-per-px", float, "Scale of the photos", "mm", (0.001, 10))
+    mm_per_px: float | None = setting(None, "--mm-per-px", float, "Scale of the images", "mm", (0.001, 10))
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,9 @@ class Job(Scale):
     facing: str | None = setting(
         None, "--facing", str, "Where the trolley's +y (its left) points", choices=("upstream", "downstream", "unknown")
     )
-    images_as: str = setting("photos", "--as", str, "What image files show", choices=("photos",))
+    images_as: str = setting(
+        "photos", "--as", str, "What image files show", choices=("photos", "films", "castings", "ct")
+    )
     spatter_mm: float | None = setting(
         None, "--spatter-limit", float, "Largest spatter allowed; any, if not given", "mm", (0, 50)
     )

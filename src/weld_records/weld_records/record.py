@@ -50,7 +50,7 @@ def clock_of(angle_deg: float) -> str:
 def lap_record(result: LapResult, provenance: Provenance) -> Record:
     ring, profile, coverage, where = result.ring, result.profile, result.coverage, result.where
     time = None if where.first_stamp_ns is None else datetime.fromtimestamp(where.first_stamp_ns / 1e9, UTC)
-    record = _common(result.source, result.verdict, result.standard, result.models, provenance)
+    record = common_record(result.source, result.verdict, result.standard, result.models, provenance)
     if where.position:
         latitude, longitude = where.position
         record["position"] = {"latitude": round(latitude, 7), "longitude": round(longitude, 7)}
@@ -82,7 +82,7 @@ def lap_record(result: LapResult, provenance: Provenance) -> Record:
     record |= {
         "datum": datums[result.source],
         "profile": _profile(ring, profile, result.standard),
-        "findings": [_finding(each) | _on_lap(each, around) for each in result.findings],
+        "findings": [finding_record(each) | _on_lap(each, around) for each in result.findings],
         "unseen": [_span(arc.start, arc.stop, around) | {"reason": arc.reason} for arc in coverage.unseen],
     }
     if result.source == "plate":  # Its tape readings hold; it has no diameter and no angles.
@@ -103,18 +103,20 @@ def _recorded(gps_ns: int | None, workstation_ns: int | None, trolley_ns: int | 
 
 def photos_record(result: PhotosResult, paths: tuple[Path, ...], provenance: Provenance) -> Record:
     findings = [
-        _finding(each) | {"image": paths[each.picture or 0].name, "box": each.box.round(1).tolist()}
+        finding_record(each) | {"image": paths[each.picture or 0].name, "box": each.box.round(1).tolist()}
         for each in result.findings
     ]
     images = [{"image": path.name, "seams": seams.plain()} for path, seams in zip(paths, result.seams, strict=True)]
     notes = ["Photos show no depth and may not show the whole joint, so only a person can accept it"]
     if provenance.job.mm_per_px is None:
         notes.append("No scale was given, so sizes are in pixels and nothing is graded by size: give --mm-per-px")
-    record = _common("photos", result.verdict, result.standard, result.models, provenance)
+    record = common_record("photos", result.verdict, result.standard, result.models, provenance)
     return record | {"findings": findings, "images": images, "notes": notes}
 
 
-def _common(source: str, verdict: str, standard: Standard, models: dict[str, str], provenance: Provenance) -> Record:
+def common_record(
+    source: str, verdict: str, standard: Standard, models: dict[str, str], provenance: Provenance
+) -> Record:
     job = provenance.job
     return {
         "format": FORMAT,
@@ -154,7 +156,7 @@ def _rounded(values: dict[str, Any], digits: int = 2) -> dict[str, Any]:
     }
 
 
-def _finding(finding: Finding) -> Record:
+def finding_record(finding: Finding) -> Record:
     return {
         "kind": finding.kind,
         "iso6520": ISO6520[finding.kind],

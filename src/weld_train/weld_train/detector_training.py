@@ -1,11 +1,8 @@
 """Training the photo or the contour detector: on real photos, then with rendered views, then on its own false calls."""
 
-import io
-import warnings
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from tqdm import tqdm
 
@@ -15,12 +12,15 @@ from weld_core.kinds import PHOTO_LABELS
 from weld_core.threads import cores
 from weld_core.yolo_labels import LabelledImage, read_split
 from weld_detectors.image_detector import ImageDetector
-from weld_train.export import save_checked
-from weld_train.fitting import BATCH, fit
+from weld_train.augment import photo_crop, view_crop
+from weld_train.export import save_network
+from weld_train.fitting import fit
+from weld_train.loss import detection_loss
 from weld_train.network import Detector
 
 #: Photos are scaled to this longer side when the model is run.
 PHOTO_SIDE = 416
+BATCH = 12
 
 
 def read_photos(root: Path) -> list[LabelledImage]:
@@ -39,15 +39,19 @@ def train_detector(
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     model = Detector(voter, len(PHOTO_LABELS), pretrained=True)
-    model = fit(model, real, [], steps, 1.5e-3, work / f"{voter}-photos.pt")
+    model = _stage(model, real, [], steps, 1.5e-3, work / f"{voter}-photos.pt")
     # Some views are held back, so that the last stage can learn from mistakes on laps that are new to the model.
-    model = fit(model, real, rendered[: len(rendered) * 5 // 9], steps, 1.2e-3, work / f"{voter}-mixed.pt", BATCH // 3)
+    model = _stage(
+        model, real, rendered[: len(rendered) * 5 // 9], steps, 1.2e-3, work / f"{voter}-mixed.pt", BATCH // 3
+    )
     export(model, work / f"{voter}-mixed.onnx")
     detector = ImageDetector(str(work / f"{voter}-mixed.onnx"))
     mistaken = [item for item in tqdm(rendered, "Finding mistakes", mininterval=10) if _calls_falsely(detector, item)]
     repeats = len(rendered) // max(len(mistaken), 1)
     export(
-        fit(model, real, rendered + repeats * mistaken, -(-steps // 5), 4e-4, work / f"{voter}-mended.pt", BATCH // 2),
+        _stage(
+            model, real, rendered + repeats * mistaken, -(-steps // 5), 4e-4, work / f"{voter}-mended.pt", BATCH // 2
+        ),
         path,
     )
 
@@ -61,21 +65,24 @@ def _calls_falsely(detector: ImageDetector, item: LabelledImage) -> bool:
 
 
 def export(model: Detector, path: Path) -> None:
-    model = model.eval().to(memory_format=torch.contiguous_format)
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            model,
-            (torch.zeros(1, 3, 320, 320),),
-            buffer,
-            input_names=["images"],
-            output_names=["output0"],
-            dynamic_axes={"images": {2: "height", 3: "width"}, "output0": {2: "candidates"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    probe = torch.rand(1, 3, 96, 160)
-    with torch.no_grad():
-        expected = model(probe).numpy()
-    metadata = {"names": repr(dict(enumerate(PHOTO_LABELS))), "photo_side": str(PHOTO_SIDE)}
-    save_checked(onnx.load_from_string(buffer.getvalue()), path, metadata, probe.numpy(), expected)
+    save_network(model, path, {"names": repr(dict(enumerate(PHOTO_LABELS))), "photo_side": str(PHOTO_SIDE)})
+
+
+def _stage(
+    model: Detector,
+    photos: list[LabelledImage],
+    views: list[LabelledImage],
+    steps: int,
+    rate: float,
+    checkpoint: Path,
+    rendered: int = 0,
+) -> Detector:
+    def loss_at(model: Detector, step: int) -> torch.Tensor:
+        rng = np.random.default_rng([step, rendered])
+        crops = [photo_crop(photos[i], rng) for i in rng.integers(len(photos), size=BATCH - rendered)]
+        crops += [view_crop([views[i] for i in rng.integers(len(views), size=2)], rng) for _ in range(rendered)]
+        images = torch.from_numpy(np.stack([crop[0][..., ::-1] for crop in crops])).permute(0, 3, 1, 2) / 255
+        truths = [torch.from_numpy(crop[1]).float() for crop in crops]
+        return detection_loss(*model.predict(images), truths, torch.from_numpy(np.stack([crop[2] for crop in crops])))
+
+    return fit(model, loss_at, steps, rate, checkpoint)

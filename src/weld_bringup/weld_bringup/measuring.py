@@ -1,4 +1,4 @@
-"""`weld detect` and `weld measure`."""
+"""`weld measure`."""
 
 import argparse
 import json
@@ -6,35 +6,14 @@ import json
 import cv2
 import numpy as np
 
-from weld_bringup.options import chosen, complain
+from weld_bringup.options import chosen
 from weld_core.errors import InputError
-from weld_core.images import images_in, read_image
-from weld_core.settings import Detecting, Scale
-from weld_detectors.image_detector import ImageDetector
+from weld_core.images import read_image
+from weld_core.settings import Scale
 from weld_detectors.sizing import grow_region
 
 
-def detect(arguments: argparse.Namespace) -> int:
-    settings = chosen(Detecting, arguments)
-    detector = ImageDetector(settings.model)
-    failed = False
-    for path in (each for given in arguments.images for each in (given.is_dir() and images_in(given)) or [given]):
-        try:
-            found = detector.detect(read_image(path), settings.min_score)
-        except (InputError, OSError) as error:
-            complain(error, path)
-            failed = True
-            continue
-        if arguments.json:
-            print(json.dumps({"image": str(path), "detections": found.plain()}))
-        else:
-            print(f"{path}: {len(found)} found")
-            for box, score, label in found.rows():
-                print(f"  {label:<10} {score:.2f}  {','.join(f'{side:.0f}' for side in box)}")
-    return int(failed)
-
-
-def measure(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     scale = chosen(Scale, arguments).mm_per_px
     grey = cv2.cvtColor(read_image(arguments.image), cv2.COLOR_BGR2GRAY)
     boxes = np.array(arguments.box).clip(0, np.tile(grey.shape[::-1], 2))

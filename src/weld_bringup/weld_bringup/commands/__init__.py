@@ -1,0 +1,1 @@
+"""The declarations of the commands, by subject. They import nothing heavy."""

@@ -1,0 +1,45 @@
+"""The trolley: its cameras, its nodes and its simulator."""
+
+from pathlib import Path
+
+from weld_bringup.graphs import LAUNCHES
+from weld_bringup.options import Commands, add_json, add_options
+from weld_core.settings import Calibrating, Simulation
+
+
+def add(commands: Commands) -> None:
+    sub = commands.add("stereo", "stereo.run", "Match a stereo pair")
+    sub.add_argument("left", type=Path, metavar="LEFT", help="The left image")
+    sub.add_argument("right", type=Path, metavar="RIGHT", help="The right image")
+    sub.add_argument(
+        "--calibration", nargs="+", type=Path, metavar="YAML", help="Two ROS files, left first, or their folder"
+    )
+    sub.add_argument("--disparity", type=Path, metavar="D.npy", help="Write float disparities, NaN where unknown")
+    sub.add_argument("--cloud", type=Path, metavar="C.ply", help="Write points in metres, in the left optical frame")
+    add_json(sub)
+
+    sub = commands.add("simulate lap", "simulating.run", "Render a lap as a bag, with its exact truth")
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="A new folder for bag/ and truth.json")
+    add_options(sub, Simulation)
+
+    sub = commands.add("calibrate", "calibrating.run", "Calibrate one camera or a pair from chessboard pictures")
+    sub.add_argument(
+        "pictures", nargs="?", type=Path, metavar="DIR", help="Pictures; a pair's are named left… and right…"
+    )
+    what = sub.add_mutually_exclusive_group()
+    what.add_argument("--out", type=Path, metavar="DIR", help="Write left.yaml and right.yaml here")
+    what.add_argument(
+        "--check", type=Path, metavar="DIR", help="Measure the board with this calibration, and note the result"
+    )
+    what.add_argument("--board", type=Path, metavar="FILE.svg", help="Write a board to print")
+    add_options(sub, Calibrating)
+
+    sub = commands.add(
+        "doctor", "doctor.run", "Check a running graph or, with --rig, the devices; say how to mend each fault"
+    )
+    sub.add_argument("--rig", type=Path, metavar="FILE", help="The rig's parameter file; stop the drivers first")
+    sub.add_argument("--namespace", default="", help="The graph's namespace")
+
+    sub = commands.add("launch", "launching.run", "Run a launch file's nodes without `ros2 launch`")
+    sub.add_argument("launch", choices=LAUNCHES, help="Which launch file")
+    sub.add_argument("arguments", nargs="*", metavar="NAME:=VALUE", help="Its arguments")

@@ -1,0 +1,1 @@
+"""Pipes in LiDAR, and camera data sets labelled from them."""

@@ -1,0 +1,12 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>weld_radiography</name>
+  <version>0.1.0</version>
+  <description>Films, castings and CT: finding, sizing and grading what is inside.</description>
+  <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>weld_core</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

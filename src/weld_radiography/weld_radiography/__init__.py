@@ -1,0 +1,1 @@
+"""Films, castings and CT: finding, sizing and grading what is inside."""
