@@ -23,7 +23,7 @@ from weld_fusion.photos import PhotoPipeline
 from weld_fusion.standard import Standard
 from weld_imu_gps.place import Whereabouts
 from weld_records.band import Band
-from weld_records.folder import save_lap, save_photos
+from weld_records.folder import save_lap, save_pictures
 from weld_records.record import Provenance, lap_record, photos_record
 
 
@@ -79,7 +79,8 @@ class Inspector:
                 pipeline.add(read_image(path))
                 bar.update()
         provenance = Provenance(source.label, source.sha256(), self._job, self._voting)
-        return save_photos(out, photos_record(pipeline.finish(), source.paths, provenance), source.paths)
+        record = photos_record(pipeline.finish(), source.paths, provenance)
+        return save_pictures(out, record, map(read_image, source.paths))
 
 
 def _progress(source: Input, total: int, unit: str) -> tqdm:

@@ -2,18 +2,19 @@
 
 import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+
+import numpy as np
 
 from weld_core.errors import InputError
 from weld_core.files import staged
-from weld_core.images import read_image
 from weld_core.ply import write_ply
 from weld_fusion.grading import VERDICTS
 from weld_records.band import Band
 from weld_records.mesh import ring_mesh
 from weld_records.record import Record
-from weld_records.report import index_page, lap_page, photos_page
+from weld_records.report import index_page, lap_page, pictures_page
 
 _MESH_COLUMN_MM = 0.4
 
@@ -28,9 +29,11 @@ def save_lap(out: Path, record: Record, band: Band | None) -> Path:
     return _save(out, record, write)
 
 
-def save_photos(out: Path, record: Record, paths: tuple[Path, ...]) -> Path:
+def save_pictures(out: Path, record: Record, images: Iterable[np.ndarray]) -> Path:
+    """`images` are 8-bit BGR, in the order of `record["images"]`."""
+
     def write(folder: Path, named: Record) -> None:
-        (folder / "report.html").write_text(photos_page(named, map(read_image, paths)), "utf-8")
+        (folder / "report.html").write_text(pictures_page(named, images), "utf-8")
 
     return _save(out, record, write)
 

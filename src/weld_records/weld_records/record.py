@@ -161,7 +161,7 @@ def finding_record(finding: Finding) -> Record:
         "kind": finding.kind,
         "iso6520": ISO6520[finding.kind],
         "status": finding.status,
-        "votes": [voter for voter in VOTERS if voter in finding.votes],
+        "votes": [voter for voter in dict.fromkeys((*VOTERS, *sorted(finding.votes))) if voter in finding.votes],
         "scores": _rounded(dict(sorted(finding.votes.items()))),
         "confirmed": finding.confirmed,
         "also": list(finding.also),

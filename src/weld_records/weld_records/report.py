@@ -76,8 +76,9 @@ def lap_page(record: Record, band: Band | None) -> str:
     return _pages().get_template("lap.html").render(record=record, drawn=bool(band), **drawn)
 
 
-def photos_page(record: Record, images: Iterable[np.ndarray]) -> str:
-    return _pages().get_template("photos.html").render(record=record, photos=[pictures.photo(each) for each in images])
+def pictures_page(record: Record, images: Iterable[np.ndarray]) -> str:
+    name = "photos.html" if record["source"] == "photos" else "radiographs.html"
+    return _pages().get_template(name).render(record=record, photos=[pictures.photo(each) for each in images])
 
 
 def index_page(records: list[Record]) -> str:
