@@ -2,12 +2,13 @@
 
 import cv2
 import numpy as np
-from numba import njit
+
+from weld_core.compiled import compiled
 
 _F = np.float32
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _band_costs(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: int) -> np.ndarray:
     height, width = left.shape
     costs = np.empty((2 * reach + 1, height, width), np.uint8)
@@ -29,7 +30,7 @@ def _band_costs(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: i
     return costs
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _least(costs: np.ndarray) -> np.ndarray:
     """Each pixel's best offset in the band, interpolated; a small toll on distance settles ties for the prior."""
     count, height, width = costs.shape
@@ -56,7 +57,7 @@ def search_band(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: i
     return cv2.medianBlur(_least(summed.reshape(costs.shape)), 3)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _evidence(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.ndarray) -> np.ndarray:
     """Per cell of 2×2 pixels: weight × the relief that its pixels ask for, the weight, and the misfit."""
     rows, cells = relief.shape
@@ -97,7 +98,7 @@ def _evidence(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.
     return sums
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _pool(sums: np.ndarray, relief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Solve over a tapered window of 5×7 cells; also give the pooled misfit."""
     _, rows, cells = sums.shape

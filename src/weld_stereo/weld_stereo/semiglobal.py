@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
+
+from weld_core.compiled import compiled
 
 _SMALL_STEP = 7
 _LARGE_STEP = 60
@@ -11,7 +12,7 @@ _GUARD = 9999
 _I = np.int16
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _census(padded: np.ndarray) -> np.ndarray:
     height, width = padded.shape[0] - 4, padded.shape[1] - 4
     codes = np.zeros((height, width), np.uint32)
@@ -24,7 +25,7 @@ def _census(padded: np.ndarray) -> np.ndarray:
     return codes
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _costs(
     left: np.ndarray, right: np.ndarray, codes: np.ndarray, others: np.ndarray, low: int, count: int
 ) -> np.ndarray:
@@ -46,7 +47,7 @@ def _costs(
     return costs
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled(_nrt=False)
 def _sweep_row(
     costs: np.ndarray, totals: np.ndarray, jumps: np.ndarray, before: np.ndarray, after: np.ndarray, way: int, lag: int
 ) -> None:
@@ -85,7 +86,7 @@ def _aggregate(costs: np.ndarray, image: np.ndarray) -> np.ndarray:
     return totals
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _choose(totals: np.ndarray, low: int) -> np.ndarray:
     """Each pixel's best disparity, or NaN where the right image's own choice disagrees."""
     height, width, count = totals.shape
@@ -109,7 +110,7 @@ def _choose(totals: np.ndarray, low: int) -> np.ndarray:
     return disparity
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _bridge(disparity: np.ndarray, longest: int) -> None:
     """A short gap in a row is what a nearer thing hides from the right camera: it takes the farther side's value."""
     for line in disparity:

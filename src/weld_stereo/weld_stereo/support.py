@@ -3,13 +3,14 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
+
+from weld_core.compiled import compiled
 
 _REACH = 4
 _DEGREE = 4
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def sure_matches(left: np.ndarray, right: np.ndarray, step: int) -> np.ndarray:
     """Rows of x, y, disparity for the grid points whose best match along the row is clearly better than any other."""
     height, width = left.shape

@@ -1,12 +1,13 @@
 """Between cells of the unrolled pipe and pixels of a rectified image. Lengths are in millimetres."""
 
 import numpy as np
-from numba import njit
+
+from weld_core.compiled import compiled
 
 _F = np.float32
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def project(
     angles: np.ndarray, axial: np.ndarray, radius: float, height: np.ndarray, camera: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +28,7 @@ def project(
     return xs, ys
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def heights_from(
     disparity: np.ndarray, back: np.ndarray, angles: np.ndarray, axial: np.ndarray, radius: float, camera: np.ndarray
 ) -> np.ndarray:

@@ -1,0 +1,67 @@
+"""Loops that Numba compiles once for each user, wherever and however often weld is installed."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+
+def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`numba.njit`, cached and without the GIL. Division by zero gives infinity or NaN, as in NumPy.
+
+    The cache knows the function's own file alone, so what it calls and its constants must be in that file.
+    """
+    if function is None:
+        return partial(compiled, **options)
+    defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    others = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_BySource.__name__}"
+    try:
+        return numba.njit(cache=cache_folder() is not None, **defaults | options)(function)
+    finally:
+        numba.config.CACHE_LOCATOR_CLASSES = others
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The first that can be written to. Numba runs what it finds there, so the folder must be this user's own."""
+    home = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for place in (lambda: Path(home, "weld"), lambda: Path(tempfile.gettempdir(), f"weld-cache-{os.getuid()}")):
+        with suppress(OSError):
+            if (folder := place()).is_absolute():
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+                if folder.lstat().st_uid == os.getuid() and os.access(folder, os.W_OK):
+                    return folder
+    return None
+
+
+class _BySource:
+    """A Numba cache locator that goes by a module's name and text. Numba's own go by its path."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._py_file, self._line = file, function.__code__.co_firstlineno
+        text = Path(file).read_bytes() + Path(__file__).read_bytes() + f"{numba.__version__} {np.__version__}".encode()
+        self._name = f"{function.__module__}-{hashlib.sha256(text).hexdigest()[:16]}"
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_BySource":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return f"{cache_folder()}/{self._name}"
+
+    def ensure_cache_path(self) -> None:
+        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
+
+    def get_source_stamp(self) -> str:
+        return self._name
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
