@@ -6,12 +6,11 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
-import yaml
 from tqdm import tqdm
 
 from weld_bringup.options import chosen
 from weld_camera_driver.calibration import Board, board_svg, calibrate, measure_board
-from weld_core.calibration_files import read_pair, write_camera
+from weld_core.calibration_files import read_notes, read_pair, write_camera
 from weld_core.errors import InputError
 from weld_core.files import staged
 from weld_core.images import images_in, read_image
@@ -98,7 +97,7 @@ def _check(board: Board, views: dict[str, list[np.ndarray]], size: tuple[int, in
     passed = abs(scale) <= _SCALE_TOLERANCE and form <= _FORM_TOLERANCE * board.square_mm
     outcome = f"{date.today()}, {'passed' if passed else 'FAILED'}: size {scale:+.2%}, form {form:.3f} mm"
     for camera in cameras:
-        path = folder / f"{camera.side}.yaml"
-        write_camera(path, camera, **yaml.safe_load(path.read_bytes()) | {"last_check": outcome})
+        if notes := read_notes(path := folder / f"{camera.side}.yaml"):  # Kalibr's file is left as it is.
+            write_camera(path, camera, **notes | {"last_check": outcome})
     print(outcome)
     return int(not passed)

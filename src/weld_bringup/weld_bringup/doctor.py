@@ -9,7 +9,6 @@ from contextlib import closing
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 import serial
@@ -20,12 +19,9 @@ from weld_camera_driver.layouts import pictures
 from weld_camera_driver.stored_calibration import StoredCalibration
 from weld_core.errors import InputError
 from weld_core.rig_settings import CameraRig, GpsRig, ImuRig
-from weld_core.settings import Settings
 from weld_imu_gps.mpu6050 import GENUINE, Mpu6050
 from weld_imu_gps.nmea import EARLIEST, NmeaStream, Position
 from weld_stereo.rectification import right_from_left
-
-S = TypeVar("S", bound=Settings)
 
 #: What is checked, the check (it returns what it saw, or raises), and how to mend a failure.
 Check = tuple[str, Callable[[], str], str]
@@ -60,21 +56,11 @@ def _no_ros() -> str:
     raise InputError("rclpy is not installed here")
 
 
-def _settings(content: dict[str, Any], node: str, group: type[S]) -> S:
-    stated = content.get(f"/**/{node}", {}).get("ros__parameters", {})
-    return group(
-        **{name: spec.read(name, stated[name]) for name, _, spec in group.specs() if stated.get(name, "") != ""}
-    )
-
-
 def _devices(path: Path) -> Iterator[Check]:
     try:
         content = yaml.safe_load(path.read_bytes())
-        cameras, imu, gps = (
-            _settings(content, "cameras", CameraRig),
-            _settings(content, "imu", ImuRig),
-            _settings(content, "gps", GpsRig),
-        )
+        stated = {node: content.get(f"/**/{node}", {}).get("ros__parameters", {}) for node in ("cameras", "imu", "gps")}
+        cameras, imu, gps = CameraRig.of(stated["cameras"]), ImuRig.of(stated["imu"]), GpsRig.of(stated["gps"])
     except (yaml.YAMLError, AttributeError) as error:
         raise InputError(f"{path}: not a ROS parameter file ({' '.join(str(error).split())})") from None
     yield "calibration", partial(_calibration, cameras), "take snapshots of the board and run `weld calibrate`"

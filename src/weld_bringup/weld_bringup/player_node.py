@@ -54,6 +54,7 @@ class PlayerNode(WeldNode):
             raise InputError(f"{path} must be one recording")
         self.source, self._bag = sources[0], Bag(sources[0].paths)
         self.topics = LapTopics(self._bag, self.settings(Topics))
+        self.loss = self._bag.loss
         streams = {"imu": (messages.IMU, "imu/data_raw", IMU_DEPTH), "gps": (messages.FIX, "gps/fix", 100)}
         streams["time"] = messages.TIME, "gps/time_reference", 100
         for side, topic in self.topics.images.items():
@@ -93,7 +94,7 @@ class PlayerNode(WeldNode):
             yield
 
     def stamped(self) -> Iterator[Frame | Imu | Fix | TrueTime]:
-        return (sample for sample in self.topics.samples() if not isinstance(sample, Camera | Mount))
+        return (sample for sample in self.topics.samples() if isinstance(sample, Frame | Imu | Fix | TrueTime))
 
     def publish(self, sample: Frame | Imu | Fix | TrueTime) -> None:
         if isinstance(sample, Frame):

@@ -33,7 +33,7 @@ class ReplayNode(PlayerNode):
 
     def script(self) -> Iterator[None]:
         texts = self.topics.text(JOB_TOPIC), self.topics.text(CALIBRATION_TOPIC)
-        joint = Joint(uuid.uuid4().hex, *texts, 0, None, (self.source.label, self.source.sha256()))
+        joint = Joint(uuid.uuid4().hex, *texts, 0, None, (self.source.label, self.source.sha256()), self.loss)
         yield from self.connected(WORKERS)
         self._state.send_parcel(joint)
         yield from self._caught_up(wholly=True)

@@ -10,6 +10,7 @@ from weld_core.calibration_files import read_pair
 from weld_core.errors import InputError
 from weld_core.files import staged
 from weld_core.images import read_image
+from weld_core.limits import FRAME_PIXELS
 from weld_core.ply import write_ply
 from weld_stereo.matching import match
 from weld_stereo.rectification import Rectifier
@@ -18,7 +19,7 @@ from weld_stereo.rectification import Rectifier
 def run(arguments: argparse.Namespace) -> int:
     if arguments.cloud and not arguments.calibration:
         raise InputError("--cloud needs --calibration: without one, the pair's scale is unknown")
-    images = [read_image(arguments.left), read_image(arguments.right)]
+    images = [read_image(path, FRAME_PIXELS) for path in (arguments.left, arguments.right)]
     rectifier = Rectifier.as_calibrated(*read_pair(arguments.calibration)) if arguments.calibration else None
     if rectifier:
         images = [rectifier.rectify(index, image) for index, image in enumerate(images)]

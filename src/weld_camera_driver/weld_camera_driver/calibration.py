@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from weld_core.calibration_files import as_pair
 from weld_core.errors import InputError
 from weld_core.samples import Camera
 
@@ -75,8 +76,7 @@ def calibrate(board: Board, views: dict[str, list[np.ndarray]], size: tuple[int,
     lenses = {side: _lens(board, side, each, size) for side, each in views.items()}
     if len(lenses) == 1:
         rms, k, d = lenses["left"]
-        p = np.c_[cv2.getOptimalNewCameraMatrix(k, d, size, 0)[0], np.zeros(3)]
-        return [Camera("left", "", *size, "plumb_bob", d.ravel(), k, np.eye(3), p)], rms
+        return [_camera("left", size, k, d)], rms
     rms, k1, d1, k2, d2, turn, shift, *_ = cv2.stereoCalibrate(
         [board.points] * count,
         views["left"],
@@ -93,20 +93,21 @@ def calibrate(board: Board, views: dict[str, list[np.ndarray]], size: tuple[int,
         )
     if shift.ravel()[0] > 0:
         raise InputError("the pictures named left are the right camera's: swap the names, or the cables")
-    r1, r2, p1, p2 = cv2.stereoRectify(k1, d1, k2, d2, size, turn, shift, alpha=0)[:4]
-    sides = ("left", d1.ravel(), k1, r1, p1), ("right", d2.ravel(), k2, r2, p2)
-    return [Camera(side, "", *size, "plumb_bob", d, k, r, p) for side, d, k, r, p in sides], rms
+    cameras = _camera("left", size, k1, d1), _camera("right", size, k2, d2)
+    return list(as_pair(*cameras, np.c_[turn, shift])), rms
+
+
+def _camera(side: str, size: tuple[int, int], k: np.ndarray, d: np.ndarray) -> Camera:
+    p = np.c_[cv2.getOptimalNewCameraMatrix(k, d, size, 0)[0], np.zeros(3)]
+    return Camera(side, "", *size, "plumb_bob", d.ravel(), k, np.eye(3), p)
 
 
 def measure_board(
     board: Board, cameras: tuple[Camera, Camera], corners: tuple[np.ndarray, np.ndarray]
 ) -> tuple[float, float]:
     """Triangulate a board: by what share its size is wrong, and its corners' RMS distance from a true board in mm."""
-    ideal = [
-        cv2.undistortPoints(each, camera.k, camera.d, R=camera.r, P=camera.p)
-        for camera, each in zip(cameras, corners, strict=True)
-    ]
-    found = cv2.triangulatePoints(cameras[0].p, cameras[1].p, *(each.reshape(-1, 2).T for each in ideal))
+    ideal = [camera.p[:, :3] @ camera.r @ camera.rays(each).T for camera, each in zip(cameras, corners, strict=True)]
+    found = cv2.triangulatePoints(cameras[0].p, cameras[1].p, *(each[:2] / each[2] for each in ideal))
     measured, true = ((points - points.mean(0)) for points in ((found[:3] / found[3]).T, board.points))
     u, stretches, v = np.linalg.svd(true.T @ measured)
     scale = stretches.sum() / (true**2).sum()

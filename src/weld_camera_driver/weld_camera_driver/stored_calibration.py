@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import yaml
 
-from weld_core.calibration_files import read_camera
+from weld_core.calibration_files import read_camera, read_notes, read_pair
 from weld_core.errors import InputError
 from weld_core.lap_topics import SIDES
 from weld_core.rig_settings import CameraRig
@@ -23,15 +22,14 @@ class StoredCalibration:
     def of(cls, rig: CameraRig) -> "StoredCalibration":
         if rig.calibration is None:
             raise InputError("no calibration is set: run `weld calibrate`, and name its folder in the rig's file")
-        cameras, about = {}, {}
-        for side in SIDES[: 1 if rig.layout == "single" else 2]:
-            path = Path(rig.calibration).expanduser() / f"{side}.yaml"
-            camera, about = read_camera(path, side), yaml.safe_load(path.read_bytes())
+        folder = Path(rig.calibration).expanduser()
+        found = [read_camera(folder / "left.yaml", "left")] if rig.layout == "single" else read_pair([folder])
+        cameras, about = {camera.side: camera for camera in found}, read_notes(folder / "left.yaml")
+        for camera in found:
             if (camera.width, camera.height) != (rig.width, rig.height):
-                raise InputError(f"{path} is for {camera.width}×{camera.height}, not {rig.width}×{rig.height}")
-            if rig.left.startswith("libcamera:") and about.get("sensor_mode") not in (None, rig.sensor_mode):
-                raise InputError(f"{path} is for the sensor mode {about['sensor_mode']}, not {rig.sensor_mode}")
-            cameras[side] = camera
+                raise InputError(f"{folder} is for {camera.width}×{camera.height}, not {rig.width}×{rig.height}")
+        if rig.left.startswith("libcamera:") and about.get("sensor_mode") not in (None, rig.sensor_mode):
+            raise InputError(f"{folder} is for the sensor mode {about['sensor_mode']}, not {rig.sensor_mode}")
         return cls(cameras, {name: about.get(name) and str(about[name]) for name in ("date", "last_check")})
 
     @classmethod

@@ -1,28 +1,68 @@
 """Reading any recording as a stream of messages."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
-import yaml
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.rosbag1 import Reader as Ros1Reader
+from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
 
+from weld_core.bag_files import files_in, storage_of
+from weld_core.bag_scan import SCANS, Messages, zstd
+from weld_core.bag_types import Channel, decode
 from weld_core.errors import InputError
+from weld_core.limits import BAG_BYTES, check_bytes
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
-def _storage_of(path: Path) -> list[Path]:
-    """An uncompressed bag folder is opened by its files.
+class _Indexed:
+    """A whole file, read through its index."""
 
-    Through the folder, rosbags drops every topic whose QoS is spelt differently in metadata.yaml and in the file.
-    """
-    if not path.is_dir():
-        return [path]
-    about = yaml.safe_load((path / "metadata.yaml").read_bytes())["rosbag2_bagfile_information"]
-    if str(about.get("compression_mode") or "none").lower() != "none":
-        return [path]
-    return [path / Path(name).name for name in about["relative_file_paths"]]
+    cut = False
+
+    def __init__(self, path: Path, storage: str, opened: ExitStack) -> None:
+        if any(log.exists() and log.stat().st_size for log in (Path(f"{path}-wal"), Path(f"{path}-journal"))):
+            raise EOFError("SQLite's writer never finished")
+        # rosbags puts a database's path into a URI as it is.
+        readers: dict[str, Any] = {".bag": Ros1Reader, ".mcap": McapReader, ".db3": Sqlite3Reader}
+        self._reader = readers[storage](Path(quote(str(path))) if storage == ".db3" else path)
+        self._reader.open()
+        opened.callback(self._reader.close)
+        if storage == ".mcap" and not any(chunk.channel_count for chunk in self._reader.chunks):
+            raise LookupError("it holds no messages")  # Or has no index of them, and then a scan finds them.
+        self._channels = {
+            each.id: Channel(each.topic, each.msgtype, each.msgdef.data, storage == ".bag")
+            for each in self._reader.connections
+        }
+        self.counts = Counter[Channel]()
+        for each in self._reader.connections:
+            self.counts[self._channels[each.id]] += each.msgcount
+
+    def read(self, topics: Collection[str]) -> Messages:
+        for connection, _, data in self._reader.messages([c for c in self._reader.connections if c.topic in topics]):
+            yield self._channels[connection.id], data
+
+
+class _Scanned:
+    """A file that has no usable index, read as far as it makes sense."""
+
+    def __init__(self, path: Path, storage: str) -> None:
+        self._path, self._scan = path, SCANS[storage]
+        self.counts, self.cut = Counter[Channel](), True
+        with suppress(Exception):  # Whatever stops a scan is where the recording ends.
+            for channel, _ in self._scan(path):
+                self.counts[channel] += 1
+            self.cut = False
+
+    def read(self, topics: Collection[str]) -> Messages:
+        return ((channel, data) for channel, data in self._scan(self._path) if channel.topic in topics)
 
 
 class Bag:
@@ -30,35 +70,84 @@ class Bag:
 
     def __init__(self, paths: Collection[Path]) -> None:
         self.paths = list(paths)
-        with self._reading():
-            files = [file for path in self.paths for file in _storage_of(path)]
-            self._reader = AnyReader(files, default_typestore=get_typestore(Stores.ROS2_JAZZY))
-            self._reader.open()
-        #: The type and the number of messages of each topic that has any.
-        self.topics = {
-            name: (str(topic.msgtype), topic.msgcount) for name, topic in self._reader.topics.items() if topic.msgcount
-        }
+        files = [file for path in self.paths for file in (files_in(path) if path.is_dir() else [path])]
+        check_bytes("the bag", sum(file.stat().st_size for file in files if file.exists()), BAG_BYTES)
+        self._parts: list[_Indexed | _Scanned] = []
+        #: Why the recording is not whole, if it is not. What is left of it is read all the same.
+        self.loss = ""
+        self._cause = "it holds no messages"
+        with ExitStack() as opened:
+            for file in files:
+                self._open(file, opened)
+            #: The type and the number of messages of each topic that has any.
+            self.topics: dict[str, tuple[str, int]] = {}
+            for channel, count in sorted(sum((part.counts for part in self._parts), Counter[Channel]()).items()):
+                self.topics[channel.topic] = channel.msgtype, count + self.topics.get(channel.topic, ("", 0))[1]
+            if not self.topics:
+                raise InputError(f"not a readable bag ({self._cause})")
+            self.close = opened.pop_all().close
 
-    def close(self) -> None:
-        self._reader.close()
+    def _open(self, file: Path, opened: ExitStack) -> None:
+        storage = storage_of(file)
+        if storage is None:
+            raise InputError(f"not a readable bag ({file.name} is no .mcap, .db3 or .bag file)")
+        if not file.exists():
+            self.loss = self._cause = f"{file.name} is missing"
+            return
+        path, whole = file, True
+        if file.suffix.lower() == ".zstd":
+            path = Path(opened.enter_context(TemporaryDirectory()), file.stem)
+            whole = _unpack(file, path)
+        try:
+            self._parts.append(_Indexed(path, storage, opened))
+        except Exception as error:  # A damaged file fails in any of the storage and compression libraries.
+            self._cause = _one_line(error)
+            self._parts.append(_Scanned(path, storage))
+        if self._parts[-1].cut or not whole:
+            self.loss = f"{file.name} was cut off"
+
+    def of_type(self, *types: str) -> list[str]:
+        return [topic for topic, (msgtype, _) in self.topics.items() if msgtype in types]
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
-        connections = [each for each in self._reader.connections if each.topic in topics]
-        if not connections:
-            return
-        read = 0
-        with self._reading():
-            for connection, _, data in self._reader.messages(connections):
-                read += 1
-                yield connection.topic, self._reader.deserialize(data, connection.msgtype)
-        listed = sum(each.msgcount for each in connections)
-        if read < listed:
-            raise InputError(f"the bag lists {listed} messages, but only {read} could be read")
+        """Part by part, in the order of recording."""
+        for part in self._parts:
+            listed, read = sum(count for channel, count in part.counts.items() if channel.topic in topics), 0
+            with _reading():
+                for channel, data in islice(part.read(topics), listed):
+                    read += 1
+                    packed = not channel.ros1 and data[:4] == _ZSTD_MAGIC
+                    try:
+                        yield channel.topic, decode(channel, zstd.decompress(data) if packed else data)
+                    except (InputError, zstd.ZstdError):
+                        if not part.cut:
+                            raise
+            if read < listed:
+                raise InputError(f"the bag lists {listed} messages, but only {read} could be read")
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # A damaged file fails in any of the storage, compression and CDR libraries.
-            cause = " ".join(str(error).split()) or type(error).__name__
-            raise InputError(f"not a readable bag ({cause})") from None
+    def first(self, topic: str) -> Any:
+        for _, message in self.messages([topic]):
+            return message
+        raise InputError(f"no message on {topic} could be read")
+
+
+def _unpack(file: Path, target: Path) -> bool:
+    """Whether the compressed file was whole."""
+    with target.open("wb") as plain, zstd.open(file) as packed, suppress(EOFError, zstd.ZstdError):
+        while block := packed.read1(1 << 20):
+            plain.write(block)
+            check_bytes(file, plain.tell(), BAG_BYTES)
+        return True
+    return False
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split()) or type(error).__name__
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"not a readable bag ({_one_line(error)})") from None

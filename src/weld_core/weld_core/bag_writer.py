@@ -17,9 +17,9 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
+from weld_core.bag_types import standard_types
 from weld_core.messages import TEXT, TF, Fields
 
 #: Stamp, topic, message type and the message's fields.
@@ -60,7 +60,7 @@ def _value(store: Typestore, kind: Any, given: Any) -> Any:
 
 class BagWriter:
     def __init__(self, path: Path, storage: str = "mcap") -> None:
-        self._store = get_typestore(Stores.ROS2_JAZZY)
+        self._store = standard_types()
         self._connections: dict[str, Connection] = {}
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()])
         self._writer.open()

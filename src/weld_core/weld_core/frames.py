@@ -6,6 +6,8 @@ import numpy as np
 from weld_core.samples import Mount
 
 BASE, PIPE = "base_link", "pipe"
+#: The camera of a recording that states no mounts: it looks at the pipe, with the top of the picture forwards.
+FACING_THE_PIPE = np.array([[0.0, -1, 0, 0], [-1, 0, 0, 0], [0, 0, -1, 0.12], [0, 0, 0, 1]])
 
 
 def pose_from(rotation: np.ndarray, translation: np.ndarray | tuple[float, ...] = (0, 0, 0)) -> np.ndarray:
@@ -27,18 +29,21 @@ class Mounts:
 
     def __init__(self) -> None:
         self._parents: dict[str, Mount] = {}
-        self._known: dict[str, np.ndarray | None] = {}
+        self._known: dict[tuple[str, str], np.ndarray | None] = {}
 
     def add(self, mount: Mount) -> None:
         self._parents[mount.child] = mount
         self._known.clear()
 
     def in_base(self, frame: str) -> np.ndarray | None:
-        """The pose of `frame` in base_link, or None while no chain of mounts joins them."""
-        if frame not in self._known:
-            (root, pose), (base_root, base) = self._to_root(frame), self._to_root(BASE)
-            self._known[frame] = np.linalg.inv(base) @ pose if root == base_root else None
-        return self._known[frame]
+        return self.between(BASE, frame)
+
+    def between(self, parent: str, child: str) -> np.ndarray | None:
+        """The pose of `child` in `parent`, or None while no chain of mounts joins them."""
+        if (parent, child) not in self._known:
+            (root, pose), (parent_root, parent_pose) = self._to_root(child), self._to_root(parent)
+            self._known[parent, child] = np.linalg.inv(parent_pose) @ pose if root == parent_root else None
+        return self._known[parent, child]
 
     def _to_root(self, frame: str) -> tuple[str, np.ndarray]:
         pose = np.eye(4)

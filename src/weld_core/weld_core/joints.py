@@ -24,6 +24,8 @@ class Joint:
     last_ns: dict[str, int] | None = None
     #: The name and SHA-256 of a recording that is replayed.
     replay_of: tuple[str, str] | None = None
+    #: Why that recording is not whole, if it is not.
+    loss: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,4 @@ class JointGate:
         return [stream for stream, stamp in last_ns.items() if self._newest.get(stream, -1) < stamp]
 
     def close(self) -> None:
-        if self.joint and self.joint.replay_of:
-            self._newest.clear()
         self.joint = None

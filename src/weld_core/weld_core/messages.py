@@ -8,10 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from weld_core.errors import InputError
 from weld_core.frames import PIPE, pose_from
-from weld_core.images import decode_image
-from weld_core.samples import Angle, Camera, Fix, Frame, Imu, Mount, TrueTime
+from weld_core.image_messages import pixels_of
+from weld_core.samples import Angle, Camera, Fix, Frame, Imu, Mount, TrueTime, lens_model
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED = "sensor_msgs/msg/CompressedImage"
@@ -26,26 +25,6 @@ TF = "tf2_msgs/msg/TFMessage"
 
 Fields = dict[str, Any]
 
-_DEPTHS = {"16UC1": "u2", "32FC1": "f4"}
-#: Channels of each encoding, and its conversion to BGR. OpenCV names a Bayer pattern from its second row.
-_ENCODINGS = {
-    "bgr": (3, None),
-    "rgb": (3, cv2.COLOR_RGB2BGR),
-    "bgra": (4, cv2.COLOR_BGRA2BGR),
-    "rgba": (4, cv2.COLOR_RGBA2BGR),
-    "mono": (1, cv2.COLOR_GRAY2BGR),
-    "8UC1": (1, cv2.COLOR_GRAY2BGR),
-    "8UC3": (3, None),
-    "bayer_rggb": (1, cv2.COLOR_BayerBG2BGR),
-    "bayer_bggr": (1, cv2.COLOR_BayerRG2BGR),
-    "bayer_gbrg": (1, cv2.COLOR_BayerGR2BGR),
-    "bayer_grbg": (1, cv2.COLOR_BayerGB2BGR),
-    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY),
-    "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
-    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
-    "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
-}
-
 
 def stamp_of(message: Any) -> int:
     return nanoseconds(message.header.stamp)
@@ -57,50 +36,7 @@ def nanoseconds(time: Any) -> int:
 
 def image_of(message: Any) -> np.ndarray:
     """An `Image` or a `CompressedImage` as 8-bit BGR or, if it is of depth, as float metres with NaN for none."""
-    data = np.frombuffer(message.data, np.uint8)
-    name = f"the frame stamped {stamp_of(message) / 1e9:.3f}"
-    if hasattr(message, "format"):
-        return (
-            _inflated_depth(message.format, data, name)
-            if "compressedDepth" in message.format
-            else decode_image(data, name)
-        )
-    if message.encoding in _DEPTHS:
-        kind = np.dtype(_DEPTHS[message.encoding]).newbyteorder(">" if message.is_bigendian else "<")
-        return _metres(np.ascontiguousarray(_rows(message, data, kind.itemsize, name)).view(kind))
-    depth = 2 if message.encoding.endswith("16") else 1
-    layout = _ENCODINGS.get(message.encoding.removesuffix("16").removesuffix("8"))
-    if layout is None:
-        raise InputError(f"{name}: the image encoding {message.encoding!r} is not supported")
-    channels, conversion = layout
-    high_byte = 0 if message.is_bigendian else depth - 1
-    pixels = _rows(message, data, channels * depth, name)[:, high_byte::depth].reshape(message.height, -1, channels)
-    pixels = np.ascontiguousarray(pixels)
-    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-
-
-def _rows(message: Any, data: np.ndarray, pixel_bytes: int, name: str) -> np.ndarray:
-    """An image's bytes without their padding."""
-    if not data.size or message.step < message.width * pixel_bytes or data.size != message.height * message.step:
-        raise InputError(f"{name}: {data.size} bytes do not fit a {message.width}×{message.height} image")
-    return data.reshape(message.height, -1)[:, : message.width * pixel_bytes]
-
-
-def _metres(depth: np.ndarray) -> np.ndarray:
-    """REP 118: integers are millimetres and floats are metres."""
-    metres = depth.astype(np.float32) / np.float32(1000 if depth.dtype.kind == "u" else 1)
-    return np.where((metres > 0) & np.isfinite(metres), metres, np.float32(np.nan))
-
-
-def _inflated_depth(form: str, data: np.ndarray, name: str) -> np.ndarray:
-    """compressed_depth_image_transport's PNG, after 12 bytes that say how float depths were turned to integers."""
-    levels = cv2.imdecode(data[12:], cv2.IMREAD_ANYDEPTH) if data.size > 12 else None
-    if levels is None:
-        raise InputError(f"{name}: not a readable depth image ({form}); only PNG is supported")
-    if not form.startswith("32FC1"):
-        return _metres(levels)
-    scale, offset = np.frombuffer(data[4:12], "<f4")
-    return _metres(np.where(levels > 0, scale / (levels - offset), np.float32(0)))
+    return pixels_of(message, f"the frame stamped {stamp_of(message) / 1e9:.3f}")
 
 
 def frame_of(message: Any, side: str) -> Frame:
@@ -108,19 +44,20 @@ def frame_of(message: Any, side: str) -> Frame:
 
 
 def camera_of(message: Any, side: str) -> Camera:
+    """For the images as they come: cropped to the region of interest, and binned."""
     # ROS 1 spells the matrices in capitals.
     d, k, r, p = (np.array(getattr(message, name if hasattr(message, name) else name.upper())) for name in "dkrp")
-    return Camera(
-        side,
-        message.header.frame_id.lstrip("/"),
-        int(message.width),
-        int(message.height),
-        message.distortion_model,
-        d,
-        k.reshape(3, 3),
-        r.reshape(3, 3),
-        p.reshape(3, 4),
+    roi, across, down = message.roi, message.binning_x or 1, message.binning_y or 1
+    window = np.array(
+        [
+            [1 / across, 0, (0.5 - roi.x_offset) / across - 0.5],
+            [0, 1 / down, (0.5 - roi.y_offset) / down - 0.5],
+            [0, 0, 1],
+        ]
     )
+    size = int(roi.width or message.width) // across, int(roi.height or message.height) // down
+    matrices = window @ k.reshape(3, 3), r.reshape(3, 3), window @ p.reshape(3, 4)
+    return Camera(side, message.header.frame_id.lstrip("/"), *size, *lens_model(message.distortion_model, d), *matrices)
 
 
 def imu_of(message: Any) -> Imu:
@@ -130,7 +67,8 @@ def imu_of(message: Any) -> Imu:
 
 def fix_of(message: Any) -> Fix:
     latitude, longitude = float(message.latitude), float(message.longitude)
-    on_earth = abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude, longitude) != (0, 0)
+    # Receivers without a fix say 0, 0 or nearly so.
+    on_earth = abs(latitude) <= 90 and abs(longitude) <= 180 and max(abs(latitude), abs(longitude)) > 0.01
     return Fix(stamp_of(message), latitude, longitude, message.status.status >= 0 and on_earth)
 
 
@@ -142,15 +80,22 @@ def true_time_of(message: Any) -> TrueTime:
     return TrueTime(stamp_of(message), nanoseconds(message.time_ref))
 
 
+def pose_of(position: Any, quaternion: Any) -> np.ndarray:
+    """The 4×4 matrix. The quaternion need not be of unit length."""
+    axis = _vector(quaternion)
+    sine = np.linalg.norm(axis)
+    return pose_from(axis * 2 * np.arctan2(sine, quaternion.w) / max(sine, 1e-12), _vector(position))
+
+
 def mounts_of(message: Any) -> list[Mount]:
-    mounts = []
-    for item in message.transforms:
-        axis = _vector(item.transform.rotation)
-        sine = np.linalg.norm(axis)
-        turn = axis * 2 * np.arctan2(sine, item.transform.rotation.w) / max(sine, 1e-12)
-        pose = pose_from(turn, _vector(item.transform.translation))
-        mounts.append(Mount(item.header.frame_id.lstrip("/"), item.child_frame_id.lstrip("/"), pose))
-    return mounts
+    return [
+        Mount(
+            item.header.frame_id.lstrip("/"),
+            item.child_frame_id.lstrip("/"),
+            pose_of(item.transform.translation, item.transform.rotation),
+        )
+        for item in message.transforms
+    ]
 
 
 def _vector(value: Any) -> np.ndarray:
@@ -242,17 +187,23 @@ def fix_fields(fix: Fix) -> Fields:
     }
 
 
+def quaternion_fields(rotation: np.ndarray) -> Fields:
+    """Of a 3×3 rotation matrix."""
+    turn = cv2.Rodrigues(rotation)[0].ravel()
+    half = np.linalg.norm(turn) / 2
+    return xyz_fields(turn * np.sinc(half / np.pi) / 2) | {"w": float(np.cos(half))}
+
+
 def mount_fields(stamp_ns: int, mounts: list[Mount]) -> Fields:
-    transforms = []
-    for mount in mounts:
-        turn = cv2.Rodrigues(mount.pose[:3, :3])[0].ravel()
-        half = np.linalg.norm(turn) / 2
-        rotation = xyz_fields(turn * np.sinc(half / np.pi) / 2) | {"w": float(np.cos(half))}
-        transforms.append(
-            {
-                "header": header_fields(stamp_ns, mount.parent),
-                "child_frame_id": mount.child,
-                "transform": {"translation": xyz_fields(mount.pose[:3, 3]), "rotation": rotation},
-            }
-        )
+    transforms = [
+        {
+            "header": header_fields(stamp_ns, each.parent),
+            "child_frame_id": each.child,
+            "transform": {
+                "translation": xyz_fields(each.pose[:3, 3]),
+                "rotation": quaternion_fields(each.pose[:3, :3]),
+            },
+        }
+        for each in mounts
+    ]
     return {"transforms": transforms}

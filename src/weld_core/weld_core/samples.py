@@ -1,12 +1,28 @@
 """The stamped values that stages take. All are in SI units."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from weld_core.errors import InputError
+
+FISHEYE = "equidistant"
+#: What Kalibr, OpenCV and librealsense call the two models that ROS has.
+_MODEL_NAMES = {
+    **dict.fromkeys(("", "none", "radtan", "radial-tangential"), "plumb_bob"),
+    **dict.fromkeys(("brown conrady", "inverse brown conrady", "modified brown conrady"), "plumb_bob"),
+    **dict.fromkeys(("fisheye", "equi", "kannala brandt4"), FISHEYE),
+}
+_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
+
+
+def lens_model(name: str, coefficients: np.ndarray) -> tuple[str, np.ndarray]:
+    """A distortion model's name in ROS, and its coefficients; some drivers pad a fisheye's four with a zero."""
+    model = _MODEL_NAMES.get(name.lower(), name)
+    return model, coefficients[:4] if model == FISHEYE and not coefficients[4:].any() else coefficients
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,20 @@ class Camera:
                 f"the {self.side} image is {image.shape[1]}×{image.shape[0]}, "
                 f"but its calibration is for {self.width}×{self.height}"
             )
+
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """[N, 3] directions with z = 1, of the raw image's [N, 2] pixels."""
+        points = pixels.reshape(-1, 1, 2).astype(float)
+        if self.distortion_model == FISHEYE:
+            flat = cv2.fisheye.undistortPoints(points, self.k, self.d)
+        else:  # The default of five rounds leaves a wide lens's corners pixels out. OpenCV 5 renamed the function.
+            undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+            flat = undistort(points, self.k, self.d, R=None, P=None, criteria=_EXACT)
+        return np.c_[flat.reshape(-1, 2), np.ones(len(flat))]
+
+    def rectified(self) -> "Camera":
+        """The camera that would have taken this one's rectified images."""
+        return replace(self, distortion_model="plumb_bob", d=np.zeros(5), k=self.p[:, :3], r=np.eye(3))
 
 
 @dataclass(frozen=True)
@@ -86,4 +116,11 @@ class Mount:
     pose: np.ndarray
 
 
-Sample = Frame | Camera | Imu | Fix | TrueTime | Mount
+@dataclass(frozen=True)
+class Loss:
+    """Part of the recording is gone, as after a power cut."""
+
+    cause: str
+
+
+Sample = Frame | Camera | Imu | Fix | TrueTime | Mount | Loss

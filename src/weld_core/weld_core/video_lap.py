@@ -12,11 +12,10 @@ import numpy as np
 
 from weld_core.calibration_files import read_pair
 from weld_core.errors import InputError
-from weld_core.frames import BASE
+from weld_core.frames import BASE, FACING_THE_PIPE
+from weld_core.limits import FRAME_PIXELS, LOG_BYTES, check_pixels, read_within
 from weld_core.samples import Frame, Imu, Mount, Sample
 
-#: Looking at the pipe, with the top of the picture forwards.
-_CAMERA_MOUNT = np.array([[0.0, -1, 0, 0], [-1, 0, 0, 0], [0, 0, -1, 0.12], [0, 0, 0, 1]])
 #: Each column's name carries its unit, so that none is guessed.
 _UNITS = {"a": {"m_s2": 1.0, "g": 9.80665}, "g": {"rad_s": 1.0, "deg_s": math.pi / 180}}
 
@@ -31,7 +30,7 @@ class VideoLap:
 
     def samples(self) -> Iterator[Sample]:
         yield from (
-            Mount(BASE, self._cameras[0].frame_id, _CAMERA_MOUNT),
+            Mount(BASE, self._cameras[0].frame_id, FACING_THE_PIPE),
             Mount(BASE, "imu_link", np.eye(4)),
             *self._cameras,
         )
@@ -47,6 +46,8 @@ def _opened(path: Path) -> cv2.VideoCapture:
     capture = cv2.VideoCapture(str(path.resolve()))
     if not capture.isOpened():
         raise InputError(f"{path}: not a readable video")
+    width, height = (round(capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+    check_pixels(path, width, height, FRAME_PIXELS)
     return capture
 
 
@@ -57,7 +58,7 @@ def _frames(path: Path, side: str) -> Iterator[Frame]:
 
 
 def _read_imu(path: Path) -> list[Imu]:
-    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    lines = read_within(path, LOG_BYTES).decode("utf-8-sig", "replace").splitlines()
     first = next((number for number, line in enumerate(lines) if "t_s" in line.lower()), None)
     if first is None:
         raise InputError(f"{path}: no header with the column t_s; it must be UTF-8 text")

@@ -20,7 +20,7 @@ _BACKLOG = 6
 
 def load_voters(settings: Voting) -> list[Voter]:
     """One thread each: they run beside the stereo stage, one view to a core."""
-    return [Voter(name, settings.seen, threads=1) for name in VOTERS]
+    return [Voter(name, settings, threads=1) for name in VOTERS]
 
 
 class LapPipeline:

@@ -30,9 +30,9 @@ class Place:
 
     def add(self, sample: Fix | TrueTime | Frame) -> None:
         if isinstance(sample, TrueTime):
-            self._time = sample
+            self._time = self._time if self._time and self._time.stamp_ns else sample
         elif isinstance(sample, Frame):
-            if sample.side == "left" and self._first_stamp_ns is None:
+            if sample.side == "left" and not self._first_stamp_ns:
                 self._first_stamp_ns = sample.stamp_ns
         elif sample.valid:
             self._fixes.append((sample.latitude, sample.longitude))
@@ -41,7 +41,7 @@ class Place:
 
     def finish(self) -> Whereabouts:
         first, time = self._first_stamp_ns, self._time
-        utc_ns = first + time.utc_ns - time.stamp_ns if time and first is not None else None
+        utc_ns = first + time.utc_ns - time.stamp_ns if time and time.stamp_ns and first else None
         return Whereabouts(first, self._position(), utc_ns)
 
     def _position(self) -> tuple[float, float] | None:

@@ -41,13 +41,7 @@ def track(cameras: tuple[Camera, Camera], left: np.ndarray, right: np.ndarray) -
     if keep.sum() < FEWEST_TRACKS:
         return np.empty((0, 3)), np.empty((0, 3))
     keep &= error.ravel() < 1.6 * np.median(error[keep])
-    return _rays(cameras[0], starts[keep]), _rays(cameras[1], ends[keep])
-
-
-def _rays(camera: Camera, pixels: np.ndarray) -> np.ndarray:
-    lens = cv2.fisheye if camera.distortion_model == "equidistant" else cv2
-    flat = lens.undistortPoints(pixels[:, None].astype(float), camera.k, camera.d).reshape(-1, 2)
-    return np.c_[flat, np.ones(len(flat))]
+    return cameras[0].rays(starts[keep]), cameras[1].rays(ends[keep])
 
 
 def misses(rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> np.ndarray:

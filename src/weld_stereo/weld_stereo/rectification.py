@@ -9,16 +9,18 @@ import cv2
 import numpy as np
 
 from weld_core.errors import InputError
-from weld_core.samples import Camera
+from weld_core.limits import FRAME_PIXELS, check_pixels
+from weld_core.samples import FISHEYE, Camera
 
 #: How many coefficients each distortion model may have.
-_COEFFICIENTS = {"plumb_bob": (0, 4, 5, 8), "rational_polynomial": (5, 8, 12, 14), "equidistant": (4,), "": (0, 5)}
+_COEFFICIENTS = {"plumb_bob": (0, 4, 5, 8), "rational_polynomial": (5, 8, 12, 14), FISHEYE: (4,)}
 
 
 def check_lens(camera: Camera) -> None:
     numbers = np.concatenate([np.ravel(matrix) for matrix in (camera.d, camera.k, camera.r, camera.p)])
     if not (np.isfinite(numbers).all() and camera.k[0, 0] > 0 and camera.p[0, 0] > 0):
         raise InputError(f"the {camera.side} camera is not calibrated: its focal length is 0")
+    check_pixels(f"the {camera.side} camera", camera.width, camera.height, FRAME_PIXELS)
     if len(camera.d) not in _COEFFICIENTS.get(camera.distortion_model, ()):
         model = f"{camera.distortion_model!r} with {len(camera.d)} coefficients"
         raise InputError(f"the {camera.side} camera's distortion model, {model}, is not supported")
@@ -38,6 +40,10 @@ def right_from_left(left: Camera, right: Camera) -> np.ndarray:
         raise InputError("the calibration puts the right camera on the left: P[3] must be −fx × baseline")
     if baseline > 2:
         raise InputError(f"the calibration's baseline is {baseline:g} m: it must be in metres, not millimetres")
+    if baseline < 0.001:
+        raise InputError(
+            f"the calibration's baseline is {baseline * 1000:.2g} mm: P[3] must be −fx × baseline, in metres"
+        )
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = right.r.T @ left.r, right.r.T @ shift
     return pose
@@ -89,7 +95,7 @@ class Rectifier:
         maps = []
         for camera, turn, centre in zip(self.cameras, self.turns, self.centres, strict=True):
             ideal = np.array([[self.focal, 0, centre[0]], [0, self.focal, centre[1]], [0, 0, 1]])
-            lens = cv2.fisheye if camera.distortion_model == "equidistant" else cv2
+            lens = cv2.fisheye if camera.distortion_model == FISHEYE else cv2
             maps.append(lens.initUndistortRectifyMap(camera.k, camera.d, turn, ideal, self.size, cv2.CV_32FC1))
         return maps
 

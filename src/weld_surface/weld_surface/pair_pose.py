@@ -9,10 +9,12 @@ from weld_core.samples import Camera
 from weld_stereo.epipolar import FEWEST_TRACKS, depths, fit_pose, misses, track
 from weld_stereo.rectification import Rectifier, right_from_left
 from weld_surface.cylinder import Cylinder
-from weld_surface.keyframes import Keyframe
+from weld_surface.pairing import Keyframe
 from weld_surface.view import CELL_MM
 
-_TOGETHER_NS = 200_000
+_TOGETHER_S = 2e-4
+#: The most that a trolley is taken to move and turn in a second, in metres and radians.
+_TOP_SPEED, _TOP_RATE = 0.2, 2.0
 _CHECK_EVERY = 16
 #: Rows of a calibrated pair agree better than the first; past the second, a pose does not explain the matches.
 _DRIFTED_PX, _UNSOUND_PX, _WILD_PX = 0.25, 0.5, 2.0
@@ -36,7 +38,8 @@ class PairPose:
 
     def rectifier(self, keyframe: Keyframe, images: tuple[np.ndarray, np.ndarray], pipe: Cylinder | None) -> Rectifier:
         """`images` are the left one in colour and the right one in grey."""
-        together = abs(keyframe.right.stamp_ns - keyframe.left.stamp_ns) <= _TOGETHER_NS
+        lag_s = abs(keyframe.right.stamp_ns - keyframe.left.stamp_ns) / 1e9
+        together = lag_s <= _TOGETHER_S
         self._uses += 1
         if together and self._rectifier and self._uses % _CHECK_EVERY:
             return self._rectifier
@@ -45,10 +48,13 @@ class PairPose:
         rays = track(self._cameras, cv2.cvtColor(images[0], cv2.COLOR_BGR2GRAY), images[1])
         if len(rays[0]) < FEWEST_TRACKS:
             raise UnusableError("the two cameras show nothing in common")
-        if not together:
-            return self._aim(rays, self._travelled(rays, keyframe, pipe))
-        if np.mean(depths(rays, self._static) < 0) > 0.8:
+        # Only travel along the baseline can put the right camera on the left.
+        crossed = np.mean(depths(rays, self._static) < 0) > 0.8
+        if crossed and lag_s * _TOP_SPEED < np.linalg.norm(self._static[:3, 3]):
             raise InputError("the left and right cameras are swapped: choose them with --left-topic and --right-topic")
+        if not together:
+            doubt = "the left and right cameras may be swapped" if crossed else "check the calibration and the mounts"
+            return self._aim(rays, self._travelled(rays, keyframe.turn, lag_s, pipe, doubt))
         if self._miss_px(rays, self._static) > _DRIFTED_PX:
             self._rectifier = None
             self._undrift(rays)
@@ -82,9 +88,10 @@ class PairPose:
         if self._miss_px(rays, model(turn)) < 0.7 * self._miss_px(rays, self._static):
             self._static, self.drift_deg = model(turn), float(np.degrees(np.linalg.norm(turn)))
 
-    def _travelled(self, rays: tuple[np.ndarray, np.ndarray], keyframe: Keyframe, pipe: Cylinder | None) -> np.ndarray:
+    def _travelled(
+        self, rays: tuple[np.ndarray, np.ndarray], turned: float | None, lag_s: float, pipe: Cylinder | None, doubt: str
+    ) -> np.ndarray:
         """The trolley rolled on between the exposures: the gyro says how far it turned, the matches how far it went."""
-        lag = abs(keyframe.right.stamp_ns - keyframe.left.stamp_ns) / 1e9
         right_mount = self._mount @ np.linalg.inv(self._static)
         if pipe:
             axis = pipe.pose.copy()
@@ -92,21 +99,21 @@ class PairPose:
         else:
             axis = pose_from(np.zeros(3), (self._mount[0, 3], 0, self._mount[2, 3] - 0.25))
         eye = float(self._mount[2, 3] - axis[2, 3])
-        turn = keyframe.turn or 0.0
-        travel = abs(turn) * eye if keyframe.turn is not None else 0.02
+        turn = turned or 0.0
+        travel = abs(turn) * eye if turned is not None else min(0.02, _TOP_SPEED * lag_s)
 
         def model(state: np.ndarray) -> np.ndarray:
             rolled = axis @ pose_from(np.array([0, turn + state[0], 0])) @ np.linalg.inv(axis)
             slip = pose_from(np.array([state[2], 0, state[3]]), (state[1], 0, state[4]))
             return np.linalg.inv(rolled @ slip @ right_mount) @ self._mount
 
-        gyro = 0.02 * abs(turn) + 0.004 * lag if keyframe.turn is not None else 0.1
+        gyro = 0.02 * abs(turn) + 0.004 * lag_s if turned is not None else min(0.1, _TOP_RATE * lag_s / 2)
         ahead = travel * (0.05 if pipe else 2.0) + 1e-5
         spread = np.array([gyro + 1e-5, ahead, 0.001, 0.003, travel * (0.01 if pipe else 0.1) + 1e-5])
         state, covariance = fit_pose(rays, model, spread, self._cameras[0].k[0, 0])
         between = model(state)
         if self._miss_px(rays, between) > _UNSOUND_PX or self._depth(rays, between) < 0:
-            raise UnusableError("no motion of the trolley explains the two pictures; check the calibration")
+            raise UnusableError(f"no motion of the trolley explains the two pictures; {doubt}")
         scales = [self._depth(rays, between, model(state + step)) for step in np.linalg.cholesky(covariance).T]
         if np.linalg.norm(np.array(scales) / self._depth(rays, between) - 1) > _LOOSEST_BASELINE:
             raise UnusableError(

@@ -9,7 +9,7 @@ import numpy as np
 from weld_core.errors import InputError
 from weld_core.filters import ring_mean
 from weld_core.frames import BASE, Mounts
-from weld_core.samples import Angle, Camera, Fix, Frame, Mount, TrueTime
+from weld_core.samples import Angle, Camera, Fix, Frame, Loss, Mount, TrueTime
 from weld_imu_gps.place import Place, Whereabouts
 from weld_surface.canvas import STATION_MM, Canvas, Sheet
 from weld_surface.keyframes import Keyframes
@@ -103,10 +103,14 @@ class RingBuilder:
         self._track, self._place = Track(), Place()
         self._canvas = Canvas()
         self._unusable: Counter[str] = Counter()
+        self._loss, self._has_imu = "", False
         #: Why the latest keyframe was of no use, if it was not.
         self.hindrance = ""
 
-    def add(self, sample: Frame | Angle | Camera | Mount | Fix | TrueTime) -> list[View]:
+    def add(self, sample: Frame | Angle | Camera | Mount | Fix | TrueTime | Loss) -> list[View]:
+        if isinstance(sample, Loss):
+            self._loss = sample.cause
+        self._has_imu |= isinstance(sample, Angle)
         if isinstance(sample, Mount):
             self._mounts.add(sample)
         if isinstance(sample, Camera):
@@ -176,10 +180,13 @@ class RingBuilder:
         first = self._track.anchors[0]
         return _SAGITTA_ERROR / (first.length**2 / 8 / first.radius)
 
+    def _fewest_told(self) -> float:
+        return max(len(self._track.anchors) / 5, min(len(self._track.anchors), 2))
+
     def _top(self, length: float) -> float | None:
         """Where the top of the pipe lies on the strip, if gravity shows it and the IMU agrees with the pictures."""
         told = [(each.angle.angle, each.s) for each in self._track.anchors if each.angle and each.angle.from_top]
-        if len(told) < max(len(self._track.anchors) / 5, 1):
+        if len(told) < self._fewest_told():
             return None
         angles, places = np.array(told).T
         offsets = np.exp(1j * (places / length * 2 * np.pi - angles))
@@ -204,10 +211,23 @@ class RingBuilder:
         if self._surveyor and self._surveyor.drift_deg:
             notes.append(f"The calibration had drifted by {self._surveyor.drift_deg:.2f}° and was corrected")
         if ring and not ring.layout.from_top:
-            notes.append("Angles run from the start mark: the pipe is steep, or the IMU is absent or mounted otherwise")
+            notes.append(f"Angles run from the start mark: {self._why_no_top()}")
         if not (ring or notes):
             notes.append("No left frame had a right frame within a second of it")
+        notes += self._keyframes.notes()
+        if self._loss:
+            notes.append(f"The recording is not whole, so it cannot be accepted: {self._loss}")
         return Survey(ring, tuple(notes), self._place.finish())
+
+    def _why_no_top(self) -> str:
+        angles = [each.angle for each in self._track.anchors if each.angle]
+        if not self._has_imu:
+            return "there is no IMU, or /tf_static has no mount for it"
+        if len(angles) < self._fewest_told():
+            return "the IMU's stamps are zero, repeated or not on the cameras' clock"
+        if sum(each.from_top for each in angles) < self._fewest_told():
+            return "the pipe is too steep for gravity to show the top"
+        return "the IMU disagrees with the pictures; it may be upside down, or otherwise not as /tf_static says"
 
     def _ring(self) -> Ring | None:
         layout, track = self.layout(), self._track
@@ -217,6 +237,8 @@ class RingBuilder:
         sheet = self._canvas.fold(layout.start, layout.length, stations, layout.drift)
         places = [each.s for each in track.anchors]
         tears = track.breaks + ([] if track.closure else [(max(places) + min(places) + layout.length) / 2])
+        if self._loss and not tears:
+            tears = places[-1:]
         torn = np.zeros(stations, bool)
         torn[[int(layout.on_ring(s, 0)[0] / layout.circumference * stations) % stations for s in tears]] = True
         doubt = abs(layout.length / track.curvature_lap() - 1)

@@ -12,7 +12,7 @@ from weld_core.base_node import ERROR, IMU_DEPTH, PARCEL, VIEW_DEPTH, WeldNode
 from weld_core.errors import InputError
 from weld_core.frames import PIPE
 from weld_core.joints import Joint, JointGate
-from weld_core.samples import Camera, Mount
+from weld_core.samples import Camera, Loss, Mount
 from weld_core.stereo_inlets_node import StereoInlets
 from weld_surface.profile import gauge
 from weld_surface.progress import Ending, GrowingCloud, Progress
@@ -69,9 +69,9 @@ class RingNode(WeldNode):
         self._advance()
 
     def _advance(self) -> None:
-        if self._gate.open_next():
+        if joint := self._gate.open_next():
             self._builder, self._cloud, self._error = RingBuilder(), GrowingCloud(), ""
-            for each in self._statics.values():
+            for each in (*self._statics.values(), Loss(joint.loss)):
                 self._feed(each)
         for sample in self._gate.take():
             self._feed(sample)

@@ -12,8 +12,8 @@ from weld_stereo.rectification import Rectifier
 from weld_surface.clarity import finest_crack
 from weld_surface.cylinder import Cylinder, fit_cylinder
 from weld_surface.depth_camera import DepthCamera
-from weld_surface.keyframes import Keyframe
 from weld_surface.pair_pose import PairPose, UnusableError
+from weld_surface.pairing import Keyframe
 from weld_surface.projection import heights_from, project
 from weld_surface.unrolling import Grid
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
@@ -48,23 +48,20 @@ class Surveyor:
         return self._depth.step_mm if self._depth else 0.0
 
     def _rectified(self, keyframe: Keyframe) -> tuple[Rectifier, np.ndarray, list[np.ndarray], np.ndarray]:
-        """The rectifier, the left image, the grey images of a pair or of the colour camera alone, and the disparity."""
+        """The rectifier, the left image, the grey images if they are a stereo pair, and the disparity."""
         try:
             left, right = keyframe.left.decode(), keyframe.right.decode()
         except InputError as error:
             self.unreadable = error
             raise UnusableError("a frame could not be decoded") from None
+        if left.dtype == np.float32:
+            raise InputError("the left images are encoded as depth (16UC1 or 32FC1); grey ones must be mono8 or mono16")
         if right.dtype == np.float32:
             if abs(keyframe.left.stamp_ns - keyframe.right.stamp_ns) > _DEPTH_LAG_NS:
                 raise UnusableError("colour and depth were not taken together")
+            self._rig[0].check_size(left)
             self._depth = self._depth or DepthCamera(*self._rig)
-            colour = self._depth.rectifier.rectify(0, left)
-            return (
-                self._depth.rectifier,
-                colour,
-                [cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)],
-                self._depth.disparity(right),
-            )
+            return self._depth.rectifier, self._depth.rectifier.rectify(0, left), [], self._depth.disparity(right)
         self._poses = self._poses or PairPose(*self._rig[:3])
         right = cv2.cvtColor(right, cv2.COLOR_BGR2GRAY)
         rectifier = self._poses.rectifier(keyframe, (left, right), self._pipe)

@@ -12,7 +12,11 @@ def add(commands: Commands) -> None:
     sub.add_argument("left", type=Path, metavar="LEFT", help="The left image")
     sub.add_argument("right", type=Path, metavar="RIGHT", help="The right image")
     sub.add_argument(
-        "--calibration", nargs="+", type=Path, metavar="YAML", help="Two ROS files, left first, or their folder"
+        "--calibration",
+        nargs="+",
+        type=Path,
+        metavar="YAML",
+        help="Two ROS files, left first, a Kalibr file, or their folder",
     )
     sub.add_argument("--disparity", type=Path, metavar="D.npy", help="Write float disparities, NaN where unknown")
     sub.add_argument("--cloud", type=Path, metavar="C.ply", help="Write points in metres, in the left optical frame")
