@@ -2,47 +2,50 @@
 
 import argparse
 import json
+import sys
 from collections import Counter
 
-from weld_bringup.inspector import Inspector
-from weld_bringup.options import chosen, complain
-from weld_core.errors import InputError
-from weld_core.inputs import find_inputs
+from tqdm import tqdm
+
+from weld_bringup.batch import Failed, Inspected, inspect_all
+from weld_bringup.options import chosen
+from weld_bringup.registering import import_list
 from weld_core.settings import Job, Topics, Voting
-from weld_records.folder import read_record, write_overview
-from weld_records.record import Record
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """One bad input fails alone."""
-    inspector = Inspector(chosen(Job, arguments), chosen(Voting, arguments), chosen(Topics, arguments))
-    sources = list(find_inputs(arguments.inputs, skip=arguments.out))
-    done = 0
-    for source in sources:
-        try:
-            if isinstance(source, InputError):
-                raise source
-            folder = inspector.inspect(source, arguments.out)
-        except (InputError, OSError) as error:
-            complain(error, getattr(source, "name", ""))
-            continue
-        done += 1
-        record = read_record(folder)
-        report = folder / "report.html"
-        print(
-            json.dumps(record | {"report": str(report)}) if arguments.json else f"{_summary(record)}\n  {report}",
-            flush=True,
-        )
-    if done:
-        write_overview(arguments.out)
-    return int(done < len(sources))
+    settings = chosen(Job, arguments), chosen(Voting, arguments), chosen(Topics, arguments)
+    if arguments.weld_list:
+        import_list(arguments.weld_list, arguments.out, sys.stderr if arguments.json else sys.stdout)
+    counts: Counter[str] = Counter()
+    failures = []
+    for result in inspect_all(arguments.inputs, arguments.out, *settings, arguments.scheduler):
+        with tqdm.external_write_mode():
+            if isinstance(result, Failed):
+                failures.append(result)
+                print(f"weld: {result.reason}", file=sys.stderr)
+                continue
+            counts["done before" if result.already_done else "inspected"] += 1
+            extra = {"report": str(result.folder / "report.html"), "joint_verdict": result.joint_verdict}
+            print(json.dumps(result.record | extra) if arguments.json else _summary(result), flush=True)
+    if counts and counts.total() + len(failures) > 1 and not arguments.json:
+        done = ", ".join(f"{count} {what}" for what, count in counts.items())
+        print(f"{done}, {len(failures)} failed", *(each.reason for each in failures), sep="\n  ")
+        print(f"Overview: {arguments.out / 'index.html'}")
+    for failure in failures:
+        if isinstance(failure.error, ModuleNotFoundError):
+            raise failure.error  # The command knows which extra brings it.
+    return int(bool(failures))
 
 
-def _summary(record: Record) -> str:
+def _summary(result: Inspected) -> str:
+    record = result.record
     counts = Counter(finding["status"].replace("_", " ") for finding in record["findings"])
     parts = [", ".join(f"{count} {status}" for status, count in sorted(counts.items())) or "no findings"]
     if record["coverage"] is not None:
         parts.append(f"{int(100 * record['coverage'])} % seen")
     lines = [f"{record['verdict'].upper()}  {record['input']['name']}: {'; '.join(parts)}"]
-    lines += [f"  Not seen: {reason}" for reason in dict.fromkeys(arc["reason"] for arc in record["unseen"])]
-    return "\n".join(lines + [f"  {note}" for note in record["notes"]])
+    if result.joint_verdict != record["verdict"]:
+        lines.append(f"The joint stands at {result.joint_verdict.upper()}, by its other results and people's decisions")
+    lines += [f"Not seen: {reason}" for reason in dict.fromkeys(arc["reason"] for arc in record["unseen"])]
+    return "\n  ".join([*lines, *record["notes"], str(result.folder / "report.html")])

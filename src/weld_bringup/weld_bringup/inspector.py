@@ -1,87 +1,109 @@
-"""Inspecting inputs and saving their reports: what `weld inspect` does, for use from Python too."""
+"""Inspecting one input, wherever the work is done."""
 
 from contextlib import closing
-from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import cv2
 from tqdm import tqdm
 
-from weld_core.bag import Bag
 from weld_core.images import read_image
 from weld_core.inputs import Input
-from weld_core.lap_topics import CALIBRATION_TOPIC, JOB_TOPIC, LapTopics
 from weld_core.samples import Frame
 from weld_core.settings import Job, Topics, Voting, json_object
-from weld_core.video_lap import VideoLap
-from weld_detectors.voters import Voter
-from weld_fusion.judging import LapResult
-from weld_fusion.lap import LapPipeline, load_voters
-from weld_fusion.photos import PhotoPipeline
-from weld_fusion.standard import Standard
-from weld_imu_gps.place import Whereabouts
 from weld_records.band import Band
-from weld_records.folder import save_lap, save_pictures
+from weld_records.draft import Draft, lap_draft, pictures_draft
 from weld_records.record import Provenance, lap_record, photos_record
+from weld_records.report import with_page
+from weld_records.welds import WeldList
+
+if TYPE_CHECKING:
+    from weld_core.lap_topics import LapTopics
+    from weld_core.video_lap import VideoLap
+    from weld_detectors.voters import Voter
+    from weld_fusion.judging import LapResult
 
 
+@dataclass(frozen=True, eq=False)
 class Inspector:
-    def __init__(self, job: Job, voting: Voting | None = None, topics: Topics | None = None) -> None:
-        Standard.of(job)  # A bad limits file is refused before any work is done.
-        self._job, self._voting, self._topics = job, voting or Voting(), topics or Topics()
+    """Each kind of input imports what it needs, so that a photo does not wait for the lap pipeline."""
 
-    @cached_property
-    def _voters(self) -> list[Voter]:
-        return load_voters(self._voting)
+    job: Job
+    voting: Voting = field(default_factory=Voting)
+    topics: Topics = field(default_factory=Topics)
+    welds: WeldList = field(default_factory=WeldList)
+    #: Whether a bar shows the progress through each input.
+    progress: bool = False
 
-    def inspect(self, source: Input, out: Path) -> Path:
-        """Returns the inspection's folder."""
-        return {"bag": self._bag, "videos": self._videos, "cloud": self._cloud, "images": self._photos}[source.kind](
-            source, out
-        )
+    def inspect(self, source: Input) -> Draft:
+        """It writes nothing: `Register.file` saves the result."""
+        by_kind = {"bag": self._bag, "videos": self._videos, "cloud": self._cloud, "images": self._images}
+        draft = by_kind[source.kind](source)
+        return with_page(draft, self.welds.find(draft.record["weld"], source.name))
 
-    def _bag(self, source: Input, out: Path) -> Path:
+    def _bag(self, source: Input) -> Draft:
+        from weld_core.bag import Bag
+        from weld_core.lap_topics import CALIBRATION_TOPIC, JOB_TOPIC, LapTopics
+
         with closing(Bag(source.paths)) as bag:
-            topics = LapTopics(bag, self._topics)
-            job, calibration = self._job.over(topics.text(JOB_TOPIC)), json_object(topics.text(CALIBRATION_TOPIC))
+            topics = LapTopics(bag, self.topics)
+            job = self.welds.complete(self.job.over(topics.text(JOB_TOPIC)), source.name)
+            calibration = json_object(topics.text(CALIBRATION_TOPIC))
             result = self._lap(source, topics, job)
-        return self._save(source, out, result, job, calibration)
+        return self._draft(source, result, job, calibration)
 
-    def _videos(self, source: Input, out: Path) -> Path:
-        result = self._lap(source, VideoLap(source.paths), self._job)
-        return self._save(source, out, replace(result, where=Whereabouts(None, None, None)), self._job, {})
+    def _videos(self, source: Input) -> Draft:
+        from weld_core.video_lap import VideoLap
+        from weld_imu_gps.place import Whereabouts
 
-    def _cloud(self, source: Input, out: Path) -> Path:
+        job = self.welds.complete(self.job, source.name)
+        result = self._lap(source, VideoLap(source.paths), job)
+        return self._draft(source, replace(result, where=Whereabouts(None, None, None)), job, {})
+
+    def _cloud(self, source: Input) -> Draft:
         from weld_fusion.clouds import inspect_cloud
 
-        return self._save(source, out, inspect_cloud(source.name, self._job, self._voting), self._job, {})
+        job = self.welds.complete(self.job, source.name)
+        return self._draft(source, inspect_cloud(source.name, job, self.voting), job, {})
 
-    def _lap(self, source: Input, lap: LapTopics | VideoLap, job: Job) -> LapResult:
+    def _lap(self, source: Input, lap: "LapTopics | VideoLap", job: Job) -> "LapResult":
+        from weld_fusion.lap import LapPipeline
+
         cv2.setNumThreads(1)  # The stages already keep the cores busy, and the images are small.
-        pipeline = LapPipeline(job, self._voting, self._voters)
-        with _progress(source, lap.frame_count, "frames") as bar:
+        pipeline = LapPipeline(job, self.voting, _voters(self))
+        with self._bar(source, lap.frame_count, "frames") as bar:
             for sample in lap.samples():
                 pipeline.add(sample)
                 if isinstance(sample, Frame):
                     bar.update()
         return pipeline.finish()
 
-    def _save(self, source: Input, out: Path, result: LapResult, job: Job, calibration: dict[str, Any]) -> Path:
-        provenance = Provenance(source.label, source.sha256(), job, self._voting, calibration)
-        return save_lap(out, lap_record(result, provenance), Band.of(result))
+    def _draft(self, source: Input, result: "LapResult", job: Job, calibration: dict[str, Any]) -> Draft:
+        provenance = Provenance(source.label, source.sha256(), job, self.voting, calibration)
+        return lap_draft(lap_record(result, provenance), Band.of(result))
 
-    def _photos(self, source: Input, out: Path) -> Path:
-        pipeline = PhotoPipeline(self._job, self._voting)
-        with _progress(source, len(source.paths), "photos") as bar:
+    def _images(self, source: Input) -> Draft:
+        job = self.welds.complete(self.job, source.name)
+        from weld_fusion.photos import PhotoPipeline
+
+        pipeline = PhotoPipeline(job, self.voting)
+        with self._bar(source, len(source.paths), "photos") as bar:
             for path in source.paths:
                 pipeline.add(read_image(path))
                 bar.update()
-        provenance = Provenance(source.label, source.sha256(), self._job, self._voting)
+        provenance = Provenance(source.label, source.sha256(), job, self.voting)
         record = photos_record(pipeline.finish(), source.paths, provenance)
-        return save_pictures(out, record, map(read_image, source.paths))
+        return pictures_draft(record, map(read_image, source.paths))
+
+    def _bar(self, source: Input, total: int, unit: str) -> tqdm:
+        hidden = None if self.progress else True
+        return tqdm(desc=source.name.name, total=total, unit=f" {unit}", delay=1, leave=False, disable=hidden)
 
 
-def _progress(source: Input, total: int, unit: str) -> tqdm:
-    return tqdm(desc=source.name.name, total=total, unit=f" {unit}", delay=1, leave=False, disable=None)
+@lru_cache(maxsize=1)
+def _voters(inspector: Inspector) -> "list[Voter]":
+    """Kept apart from the inspector, which travels between processes."""
+    from weld_fusion.lap import load_voters
+
+    return load_voters(inspector.voting)

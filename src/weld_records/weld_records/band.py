@@ -1,11 +1,14 @@
 """The weld band's maps, which the report's pictures and the mesh are drawn from."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from weld_fusion.judging import LapResult
 from weld_surface.view import CELL_MM, COLUMNS
+
+if TYPE_CHECKING:
+    from weld_fusion.judging import LapResult
 
 _BESIDE_MM = 11.0
 
@@ -20,7 +23,7 @@ class Band:
     half_mm: float
 
     @classmethod
-    def of(cls, result: LapResult) -> "Band | None":
+    def of(cls, result: "LapResult") -> "Band | None":
         if result.ring is None or result.profile is None:
             return None
         profile = result.profile

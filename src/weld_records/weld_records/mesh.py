@@ -8,7 +8,7 @@ import numpy as np
 from weld_core.frames import on_pipe
 from weld_core.kinds import COLOURS
 from weld_records.band import Band
-from weld_records.record import SECTORS, Record
+from weld_records.record import SECTORS, Record, length_of
 
 _SECTOR_TINTS = np.array([(70, 130, 200), (225, 225, 225)])
 _RIM_MM = 3.0
@@ -52,7 +52,7 @@ def ring_mesh(record: Record, band: Band, rows: int, columns: int) -> Mesh:
             if each["status"] == status
         ]
     for span, colour, across in marks:
-        length = (span["end_mm"] - span["start_mm"]) % around or around
+        length = length_of(span, around)
         cells = np.ix_((s - span["start_mm"] + around / rows) % around < length + 2 * around / rows, across)
         colours[cells] += 0.8 * (np.array(COLOURS[colour]) - colours[cells])
     diameter = record["pipe"]["diameter_mm"]

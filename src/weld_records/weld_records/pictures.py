@@ -8,18 +8,21 @@ import cv2
 import numpy as np
 
 from weld_records.band import Band
-from weld_records.record import Record
+from weld_records.record import Record, length_of
 
 #: The relief pictures run from blue at this far under the parent surface, through white, to brown as far above it.
 RELIEF_MM = 2.5
 _STRIP_MM = 300
-_PHOTO_SIDE = 640
+_PHOTO_PIXELS, _RADIOGRAPH_PIXELS = 640 * 640, 3000 * 750
 _RELIEF_COLOURS = np.array([(110, 40, 10), (225, 150, 60), (248, 248, 248), (110, 190, 235), (20, 70, 130)])
 
 
+def jpeg(image: np.ndarray, quality: int = 95) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
 def data_url(image: np.ndarray, quality: int = 85) -> str:
-    data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-    return "data:image/jpeg;base64," + base64.b64encode(data.tobytes()).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image, quality)).decode()
 
 
 def _cut(values: np.ndarray, start: float, stop: float, around: float) -> np.ndarray:
@@ -44,8 +47,8 @@ def strips(band: Band, around: float) -> list[dict[str, Any]]:
 
 
 def close_up(band: Band, finding: Record, around: float) -> dict[str, Any]:
-    """A finding's photo and relief, and the weld's cross-section through its middle."""
-    length = (finding["end_mm"] - finding["start_mm"]) % around or around
+    """A finding's or an arc's photo and relief, and the weld's cross-section through its middle."""
+    length = length_of(finding, around)
     middle = finding["start_mm"] + length / 2
     shown = min(max(length + 16, 3.2 * band.half_mm), 6 * band.half_mm)
     start, stop = middle - shown / 2, middle + shown / 2
@@ -53,6 +56,8 @@ def close_up(band: Band, finding: Record, around: float) -> dict[str, Any]:
     y = np.linspace(-band.half_mm, band.half_mm, len(section))
     return {
         "shown": shown,
+        "half": band.half_mm,
+        "relief_mm": RELIEF_MM,
         "length": length,
         "photo": data_url(_cut(band.colour, start, stop, around), 92),
         "relief": data_url(_shaded(_cut(band.relief, start, stop, around))),
@@ -60,12 +65,16 @@ def close_up(band: Band, finding: Record, around: float) -> dict[str, Any]:
     }
 
 
-def photo(image: np.ndarray) -> dict[str, Any]:
+def shrunk(image: np.ndarray, pixels: float) -> np.ndarray:
+    """The image, with at most so many pixels."""
     height, width = image.shape[:2]
-    scale = min(_PHOTO_SIDE / max(height, width), 1)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    return {
-        "width": width,
-        "height": height,
-        "url": data_url(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 80),
-    }
+    scale = min(pixels / (height * width), 1) ** 0.5
+    return cv2.resize(
+        image, (max(round(width * scale), 1), max(round(height * scale), 1)), interpolation=cv2.INTER_AREA
+    )
+
+
+def photo(image: np.ndarray, entry: Record, source: str) -> dict[str, Any]:
+    """`entry` is the picture's own in the record's `images`."""
+    shown = shrunk(image, _PHOTO_PIXELS if source == "photos" else _RADIOGRAPH_PIXELS)
+    return {"width": entry["width"], "height": entry["height"], "url": data_url(shown, 80)}

@@ -1,11 +1,14 @@
 """`report.json`: all that an inspection found, as plain data. docs/record.md describes it."""
 
+from __future__ import annotations
+
+import json
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,16 +17,18 @@ from weld_core.files import sha256_of
 from weld_core.findings import Finding
 from weld_core.kinds import ISO6520, VOTERS
 from weld_core.settings import Job, Voting
-from weld_fusion.judging import LapResult
-from weld_fusion.photos import PhotosResult
 from weld_fusion.standard import Standard
-from weld_surface.profile import Profile
-from weld_surface.ring import Ring
+
+if TYPE_CHECKING:
+    from weld_fusion.judging import LapResult
+    from weld_fusion.photos import PhotosResult
+    from weld_surface.profile import Profile
+    from weld_surface.ring import Ring
 
 FORMAT = 1
 SECTORS = 8
 #: The packages whose code decides a result.
-_PACKAGES = ("core", "imu_gps", "stereo", "surface", "detectors", "fusion", "records")
+_PACKAGES = ("core", "imu_gps", "stereo", "surface", "detectors", "fusion", "radiography", "records")
 
 Record = dict[str, Any]
 
@@ -82,13 +87,11 @@ def lap_record(result: LapResult, provenance: Provenance) -> Record:
     record |= {
         "datum": datums[result.source],
         "profile": _profile(ring, profile, result.standard),
-        "findings": [finding_record(each) | _on_lap(each, around) for each in result.findings],
+        "findings": [finding_record(each) | on_lap(each, around, result.source) for each in result.findings],
         "unseen": [_span(arc.start, arc.stop, around) | {"reason": arc.reason} for arc in coverage.unseen],
     }
-    if result.source == "plate":  # Its tape readings hold; it has no diameter and no angles.
+    if result.source == "plate":  # Its tape readings hold, but it has no diameter.
         record["pipe"] |= {"diameter_mm": None, "diameter_uncertainty_mm": None}
-        for finding in record["findings"]:
-            finding |= dict.fromkeys(("angle_deg", "start_deg", "end_deg", "clock", "sector"))
     return record
 
 
@@ -131,7 +134,7 @@ def common_record(
         "facing": job.facing or "unknown",
         "operator": job.operator,
         "pipe": {"diameter_mm": job.diameter_mm, "wall_mm": job.wall_mm},
-        "standard": {"title": standard.title, "cannot_see": list(standard.cannot_see)},
+        "standard": json.loads(json.dumps(asdict(standard)), parse_constant=str),  # JSON has no infinity.
         "findings": [],
         "unseen": [],
         "notes": [],
@@ -143,10 +146,13 @@ def common_record(
     }
 
 
+def package_folders() -> list[Path]:
+    return [Path(import_module(f"weld_{name}").__path__[0]) for name in _PACKAGES]
+
+
 @cache
 def _code_hash() -> str:
-    folders = [Path(import_module(f"weld_{name}").__path__[0]) for name in _PACKAGES]
-    return sha256_of(file for folder in folders for file in sorted(folder.glob("*.py")))
+    return sha256_of(file for folder in package_folders() for file in sorted(folder.glob("*.py")))
 
 
 def _rounded(values: dict[str, Any], digits: int = 2) -> dict[str, Any]:
@@ -169,7 +175,27 @@ def finding_record(finding: Finding) -> Record:
         **_rounded(finding.sizes),
         "uncertainty": _rounded(finding.uncertainties),
         "limits": [_rounded(asdict(check)) for check in finding.checks],
+        "extent": finding.extent and [round(float(end), 2) for end in finding.extent],
     }
+
+
+def finding_of(finding: Record, around: float | None) -> Finding:
+    """What `finding_record` was made from, as far as grading needs it."""
+    if "box" in finding:
+        box = finding["box"]
+    else:
+        start, middle, half = finding["start_mm"], finding["axial_mm"], finding["axial_span_mm"] / 2
+        box = [middle - half, start, middle + half, start + length_of(finding, around or np.inf)]
+    return Finding(
+        finding["kind"],
+        finding["scores"],
+        finding["confirmed"],
+        np.array(box, float),
+        {name: finding[name] for name in finding["uncertainty"]},
+        dict(finding["uncertainty"]),
+        tuple(finding["also"]),
+        finding["extent"] and tuple(finding["extent"]),
+    )
 
 
 def _span(start: float, stop: float, around: float) -> Record:
@@ -182,14 +208,20 @@ def _span(start: float, stop: float, around: float) -> Record:
     return _rounded({"start_mm": start, "end_mm": stop} | degrees, 1)
 
 
-def _on_lap(finding: Finding, around: float) -> Record:
+def length_of(span: Record, around: float) -> float:
+    """Along the tape, of a finding or an arc."""
+    return (span["end_mm"] - span["start_mm"]) % around or around
+
+
+def on_lap(finding: Finding, around: float, source: str) -> Record:
     y0, s0, y1, s1 = finding.box.tolist()
     angle = round((s0 + s1) / 2 / around * 360, 2) % 360
     place = {"angle_deg": angle, "axial_mm": (y0 + y1) / 2, "axial_span_mm": y1 - y0}
     place |= {"length_mm": finding.sizes.get("length_mm", max(s1 - s0, y1 - y0))}
-    return (
-        _rounded(place) | _span(s0, s1, around) | {"clock": clock_of(angle), "sector": int(angle * SECTORS / 360) + 1}
-    )
+    place = _rounded(place) | _span(s0, s1, around)
+    if source == "plate":
+        return place | dict.fromkeys(("angle_deg", "start_deg", "end_deg", "clock", "sector"))
+    return place | {"clock": clock_of(angle), "sector": int(angle * SECTORS / 360) + 1}
 
 
 def _profile(ring: Ring, profile: Profile, standard: Standard) -> Record:

@@ -1,37 +1,49 @@
 """The HTML pages. Each is one file that needs no network."""
 
 import math
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import jinja2
-import numpy as np
 
 from weld_core.kinds import COLOURS
 from weld_records import pictures
 from weld_records.band import Band
+from weld_records.decisions import ACTIONS, Signature
+from weld_records.draft import Draft, Pictures
+from weld_records.joint import Joint
 from weld_records.mesh import ring_mesh
 from weld_records.record import SECTORS, Record, clock_of
+from weld_records.welds import Weld
 
 
 @cache
 def _pages() -> jinja2.Environment:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("weld_records"),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     pages.globals |= {"colours": {name: "#" + bytes(rgb).hex() for name, rgb in COLOURS.items()}, "dial": _dial}
-    pages.filters |= {"clock": clock_of, "words": lambda name: name.replace("_", " ")}
+    pages.globals |= {"actions": ACTIONS}
+    pages.filters |= {"clock": clock_of, "words": lambda name: name.replace("_", " "), "chainage": _chainage}
     return pages
 
 
 def _dial(angle_deg: float, radius: float) -> tuple[float, float]:
     """A point of the clock diagram, whose y runs down."""
     return round(radius * math.sin(math.radians(angle_deg)), 2), round(-radius * math.cos(math.radians(angle_deg)), 2)
+
+
+def _chainage(metres: float | None) -> str:
+    if metres is None:
+        return ""
+    kilometres, rest = divmod(round(abs(metres), 1), 1000)
+    return f"{'-' * (metres < 0)}{kilometres:.0f}+{rest:05.1f}"
 
 
 def _trace(angles: list[float], values: list[float | None]) -> str:
@@ -44,28 +56,55 @@ def _trace(angles: list[float], values: list[float | None]) -> str:
     )
 
 
-def lap_page(record: Record, band: Band | None) -> str:
-    drawn: dict[str, Any] = {}
-    if band:
-        from plotly.offline import get_plotlyjs
+def render(template: str, **values: Any) -> bytes:
+    return _pages().get_template(template).render(**values).encode(errors="replace")
 
+
+def with_page(draft: Draft, listed: Weld | None) -> Draft:
+    return replace(draft, files=draft.files | {"report.html": report_page(draft.pictures, listed)})
+
+
+def report_page(kept: Pictures, listed: Weld | None, signature: Signature | None = None) -> bytes:
+    """A signed page is made for paper, and has no 3D ring."""
+    record = kept.record
+    if "images" not in record:
+        template, values = "lap.html", _lap(record, kept.band(), turning=signature is None)
+    else:
+        template = "photos.html" if record["source"] == "photos" else "radiographs.html"
+        entries = enumerate(record["images"])
+        values = {"photos": [pictures.photo(kept.picture(index), entry, record["source"]) for index, entry in entries]}
+    return render(template, record=record | {"listed": listed, "signature": signature}, **values)
+
+
+def joint_page(joint: Joint, signature: Signature | None, reports: str) -> bytes:
+    """The record of all its inspections. `reports` is the link to one, with {} for its id."""
+    return render("joint.html", joint=joint, signature=signature, reports=reports)
+
+
+def _lap(record: Record, band: Band | None, turning: bool) -> dict[str, Any]:
+    drawn: dict[str, Any] = {"drawn": bool(band), "mesh": None}
+    if band:
         around, profile = record["pipe"]["circumference_mm"], record["profile"]
         heights = [value for name in ("cap_height_mm", "cap_limit_mm") for value in profile[name] if value is not None]
         # Allowed spatter would bury what the crew must grind.
         listed = [each for each in record["findings"] if (each["kind"], each["status"]) != ("spatter", "within_limits")]
-        mesh = ring_mesh(record, band, 480, 32)
-        drawn = {
+        drawn |= {
             "around": around,
             "half": band.half_mm,
             "strips": pictures.strips(band, around),
             "close_ups": [pictures.close_up(band, each, around) for each in listed],
             "findings": listed,
             "spatter": len(record["findings"]) - len(listed),
-            "relief_mm": pictures.RELIEF_MM,
             "sectors": SECTORS,
             "cap": _trace(profile["angle_deg"], profile["cap_height_mm"]),
             "cap_limit": _trace(profile["angle_deg"], profile["cap_limit_mm"]),
             "cap_range": (math.floor(min([*heights, 0])), math.ceil(max([*heights, 1]) + 0.2)),
+        }
+    if band and turning and record["source"] != "plate":
+        from plotly.offline import get_plotlyjs
+
+        mesh = ring_mesh(record, band, 480, 32)
+        drawn |= {
             "mesh": {
                 "points": (mesh.points.reshape(-1, 3).T * 1000).round(1).tolist(),
                 "faces": mesh.faces.T.tolist(),
@@ -73,13 +112,4 @@ def lap_page(record: Record, band: Band | None) -> str:
             },
             "plotly": get_plotlyjs(),
         }
-    return _pages().get_template("lap.html").render(record=record, drawn=bool(band), **drawn)
-
-
-def pictures_page(record: Record, images: Iterable[np.ndarray]) -> str:
-    name = "photos.html" if record["source"] == "photos" else "radiographs.html"
-    return _pages().get_template(name).render(record=record, photos=[pictures.photo(each) for each in images])
-
-
-def index_page(records: list[Record]) -> str:
-    return _pages().get_template("index.html").render(records=records)
+    return drawn

@@ -12,8 +12,9 @@ from weld_core.rig_settings import Reporting
 from weld_core.settings import json_object
 from weld_fusion.judging import LapResult, Outcome
 from weld_records.band import Band
-from weld_records.folder import save_lap, write_overview
+from weld_records.draft import lap_draft
 from weld_records.record import Provenance, Record, lap_record
+from weld_records.register import Register
 
 
 class ReportNode(WeldNode):
@@ -44,8 +45,9 @@ class ReportNode(WeldNode):
         record = lap_record(
             result, Provenance(name, sha256, outcome.job, outcome.voting, json_object(joint.calibration), live_at_ns)
         )
-        folder = save_lap(self._out, record, Band.of(result))
-        write_overview(self._out)
+        with Register(self._out) as register:
+            folder = register.file(lap_draft(record, Band.of(result))).folder
+            register.publish()
         return {
             "header": header_fields(result.where.first_stamp_ns or 0, ""),
             "id": folder.name,

@@ -12,5 +12,22 @@ def add(commands: Commands) -> None:
         "inputs", nargs="+", type=Path, metavar="INPUT", help="A bag, an image, a cloud, or a folder to search"
     )
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="Where the reports go")
+    sub.add_argument("--weld-list", type=Path, metavar="FILE", help="Import this CSV or XLSX weld list first")
+    sub.add_argument("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster, not on this machine")
     add_options(sub, Job, Voting, Topics)
     add_json(sub)
+
+    sub = commands.add("import", "registering.import_welds", "Read a weld list into the register")
+    sub.add_argument("weld_list", type=Path, metavar="FILE", help="CSV or XLSX, with a header row")
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="The reports' folder")
+
+    sub = commands.add("review", "registering.review", "Settle findings and sign joints in a local web page")
+    sub.add_argument("out", type=Path, metavar="DIR", help="The reports' folder")
+    sub.add_argument("--port", type=int, default=8637, help="On 127.0.0.1; 0 takes any free one (default: 8637)")
+
+    sub = commands.add("export", "registering.export", "Write the register as a table, or its decisions as a data set")
+    sub.add_argument("out", type=Path, metavar="DIR", help="The reports' folder")
+    sub.add_argument("files", nargs="*", type=Path, metavar="FILE", help="A .csv, .xlsx or .geojson file to write")
+    sub.add_argument("--data-set", type=Path, metavar="DIR", help="A new folder for the decisions, in the YOLO layout")
+    kinds = next(spec.choices for name, _, spec in Job.specs() if name == "images_as")
+    sub.add_argument("--as", dest="images_as", choices=kinds, default="photos", help="Which pictures; laps are photos")
