@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from rosbags.rosbag1 import Writer
 
 from weld_core import messages
 from weld_core.bag import Bag
-from weld_core.bag_writer import write_bag
+from weld_core.bag_types import standard_types
+from weld_core.bag_writer import build, write_bag
 from weld_core.errors import InputError
+from weld_core.frames import Mounts
 from weld_core.inputs import find_inputs
 from weld_core.lap_topics import LapTopics
 from weld_core.settings import Topics
@@ -12,11 +15,11 @@ from weld_core.settings import Topics
 IMAGE = messages.image_fields({}, np.zeros((2, 2, 3), np.uint8))
 
 
-def bag_with(path, cameras, storage="mcap", skip=""):
+def bag_with(path, cameras, storage="mcap", skip="", more=()):
     topics = [("/tf_static", messages.TF, {})]
     for name in cameras:
         topics += [(f"{name}/image_raw", messages.IMAGE, IMAGE), (f"{name}/camera_info", messages.CAMERA_INFO, {})]
-    write_bag(path, [(1, *topic) for topic in topics if topic[0] != skip], storage)
+    write_bag(path, [(1, *topic) for topic in [*topics, *more] if topic[0] != skip], storage)
     return Bag([path])
 
 
@@ -48,10 +51,57 @@ def test_every_public_bag_reads_whole(data):
     assert len(sources) == 15
     for source in sources:
         bag = Bag(source.paths)
-        # The talker bags' logs do not fit the definition that is stored with them.
-        topics = {topic: count for topic, (_, count) in bag.topics.items() if topic != "/rosout"}
-        listed = sum(topics.values())
-        assert sum(1 for _ in bag.messages(topics)) == listed > 0, source.name
+        listed = sum(count for _, count in bag.topics.values())
+        assert (sum(1 for _ in bag.messages(bag.topics)), bag.loss) == (listed, ""), source.name
+
+
+def test_a_wrong_definition_gives_way_to_the_standard_one(data):
+    assert Bag([data / "bags/rosbag2/sqlite3/talker"]).first("/rosout").msg == "Publishing: 'Hello, world! 0'"
+
+
+def test_a_calibration_that_changes_is_refused(tmp_path):
+    bag = bag_with(
+        tmp_path / "bag", ["/left", "/right"], more=[("/left/camera_info", messages.CAMERA_INFO, {"k": [1] * 9})]
+    )
+    with pytest.raises(InputError, match="/left/camera_info changes"):
+        list(LapTopics(bag, Topics()).samples())
+
+
+def test_a_kalibr_file_stands_in_for_camera_info(data, tmp_path):
+    bag = bag_with(tmp_path / "bag", ["/left", "/right"], skip="/left/camera_info")
+    left = next(LapTopics(bag, Topics(calibration=str(data / "calibrations/kalibr_openvins/euroc_mav"))).samples())
+    assert left.k[0, 0] == 458.654
+
+
+def test_a_realsense_recording_is_a_depth_lap(data):
+    samples = list(LapTopics(Bag([data / "bags/realsense/single_depth_color_640x480.bag"]), Topics()).samples())
+    mounts = Mounts()
+    for mount in samples[:2]:
+        mounts.add(mount)
+    colour, depth = samples[2:4]
+    assert (colour.p[0, 0], depth.p[0, 0]) == pytest.approx((613.2, 390.4), abs=0.1)
+    # A D435's depth camera is 15 mm to the right of its colour camera.
+    assert mounts.between(colour.frame_id, depth.frame_id)[0, 3] == pytest.approx(0.0143, abs=1e-4)
+    assert [(each.side, each.decode().dtype) for each in samples[4:6]] == [("right", "f4"), ("left", "u1")]
+    assert 0.2 < np.nanmedian(samples[4].decode()) < 5
+
+
+def test_a_newer_realsense_recording_has_its_depth_unit_in_each_image_and_an_imu_in_halves(tmp_path):
+    store, device = standard_types(ros1=True), "/device_0/sensor_0"
+    depth = {"encoding": "mono16", "width": 1, "height": 1, "step": 2, "data": np.array([1205], "<u2").view("u1")}
+    entries = [(f"{name}_0/info/camera_info", messages.CAMERA_INFO, {}, b"") for name in ("Color", "Depth")] + [
+        ("Color_0/image/data", messages.IMAGE, IMAGE, bytes(4)),
+        ("Depth_0/image/data", messages.IMAGE, depth, np.float32(1e-4).tobytes()),
+        ("Accel_0/imu/data", messages.IMU, {"linear_acceleration": {"y": -9.8}}, b""),
+        ("Gyro_0/imu/data", messages.IMU, {"angular_velocity": {"x": 0.5}}, b""),
+    ]
+    with Writer(tmp_path / "lap.bag") as writer:
+        for stamp, (name, msgtype, fields, more) in enumerate(entries):
+            content = bytes(store.serialize_ros1(build(store, msgtype, fields), msgtype)) + more
+            writer.write(writer.add_connection(f"{device}/{name}", msgtype, typestore=store), stamp, content)
+    *_, frame, imu = LapTopics(Bag([tmp_path / "lap.bag"]), Topics()).samples()
+    assert frame.decode() == pytest.approx(0.1205)
+    assert (imu.frame_id, imu.gyro[0], imu.accel[1]) == ("device_0/sensor_0/Gyro_0", 0.5, -9.8)
 
 
 def test_inputs_are_grouped_into_inspections(tmp_path):

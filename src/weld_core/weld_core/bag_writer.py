@@ -20,6 +20,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys.store import Typestore
 
 from weld_core.bag_types import standard_types
+from weld_core.errors import InputError
 from weld_core.messages import TEXT, TF, Fields
 
 #: Stamp, topic, message type and the message's fields.
@@ -60,6 +61,8 @@ def _value(store: Typestore, kind: Any, given: Any) -> Any:
 
 class BagWriter:
     def __init__(self, path: Path, storage: str = "mcap") -> None:
+        if storage == "sqlite3" and {*"#?%"} & {*str(path)}:  # rosbags would take them as parts of a URI.
+            raise InputError("an SQLite bag cannot be written to a path with #, ? or % in it")
         self._store = standard_types()
         self._connections: dict[str, Connection] = {}
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()])

@@ -68,6 +68,12 @@ class Camera:
             flat = undistort(points, self.k, self.d, R=None, P=None, criteria=_EXACT)
         return np.c_[flat.reshape(-1, 2), np.ones(len(flat))]
 
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """Where [N, 3] points of the camera's frame lie in the raw image."""
+        lens = cv2.fisheye if self.distortion_model == FISHEYE else cv2
+        points = np.ascontiguousarray(points, float).reshape(-1, 1, 3)
+        return lens.projectPoints(points, np.zeros(3), np.zeros(3), self.k, self.d)[0].reshape(-1, 2)
+
     def rectified(self) -> "Camera":
         """The camera that would have taken this one's rectified images."""
         return replace(self, distortion_model="plumb_bob", d=np.zeros(5), k=self.p[:, :3], r=np.eye(3))

@@ -5,16 +5,20 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from weld_core.samples import Camera
 from weld_stereo.matching import detail
+
+#: [N, 2] pixels or [N, 3] rays of the same points in the left and in the right image.
+Matches = tuple[np.ndarray, np.ndarray]
 
 _COARSE_WIDTH = 160
 _PATCH = 7
+#: How much better a patch must fit its place than any other: on a pipe's outline, it fits all along.
+_CLEARLY = 0.08
 FEWEST_TRACKS = 30
 
 
-def track(cameras: tuple[Camera, Camera], left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rays [N, 3] of points that both grey images show, found with no guess of where they lie."""
+def search(left: np.ndarray, right: np.ndarray) -> Matches:
+    """Roughly which pixels of two grey images show the same points, with no guess of where they lie."""
     scale = left.shape[1] / _COARSE_WIDTH
     small = [
         detail(cv2.resize(each, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA), 7)
@@ -22,42 +26,55 @@ def track(cameras: tuple[Camera, Camera], left: np.ndarray, right: np.ndarray) -
     ]
     height, width = small[0].shape
     seeds = []
-    for y in np.linspace(0.12 * height, 0.88 * height, 5).astype(int):
+    for y in np.linspace(0.12 * height, 0.88 * height, 5).astype(int).clip(_PATCH):
         for x in np.linspace(0.12 * width, 0.88 * width, 7).astype(int):
             patch = small[0][y - _PATCH : y + _PATCH + 1, x - _PATCH : x + _PATCH + 1]
-            _, score, _, (u, v) = cv2.minMaxLoc(cv2.matchTemplate(small[1], patch, cv2.TM_CCOEFF_NORMED))
-            if score > 0.5 and patch.std() > 1:
+            scores = cv2.matchTemplate(small[1], patch, cv2.TM_CCOEFF_NORMED)
+            _, score, _, (u, v) = cv2.minMaxLoc(scores)
+            scores[max(v - 3, 0) : v + 4, max(u - 3, 0) : u + 4] = 0
+            if score > max(0.5, scores.max() + _CLEARLY) and patch.std() > 1:
                 seeds += [(x + dx, y + dy, u + _PATCH + dx, v + _PATCH + dy) for dx in (-5, 0, 5) for dy in (-5, 0, 5)]
-    if not seeds:
-        return np.empty((0, 3)), np.empty((0, 3))
-    points = ((np.array(seeds) + 0.5) * scale - 0.5).astype(np.float32)
-    window = round(5 * scale) | 1
+    points = (np.reshape(seeds, (-1, 4)) + 0.5) * scale - 0.5
+    return points[:, :2], points[:, 2:]
+
+
+def track(left: np.ndarray, right: np.ndarray, guesses: Matches) -> Matches | None:
+    """Those `guesses` that the grey images bear out, to a fraction of a pixel; None if they are too few."""
+    starts, ends = (np.ascontiguousarray(each, np.float32) for each in guesses)
+    if len(starts) < FEWEST_TRACKS:
+        return None
+    window = round(5 * left.shape[1] / _COARSE_WIDTH) | 1
     fine = [detail(each, window) for each in (left, right)]
-    starts = points[:, :2].copy()
     ends, found, error = cv2.calcOpticalFlowPyrLK(
-        *fine, starts, points[:, 2:].copy(), winSize=(window, window), maxLevel=1, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+        *fine, starts, ends, winSize=(window, window), maxLevel=1, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
     )
     keep = found.ravel() > 0
-    if keep.sum() < FEWEST_TRACKS:
-        return np.empty((0, 3)), np.empty((0, 3))
-    keep &= error.ravel() < 1.6 * np.median(error[keep])
-    return cameras[0].rays(starts[keep]), cameras[1].rays(ends[keep])
+    if keep.any():
+        keep &= error.ravel() < 1.6 * np.median(error[keep])
+    return (starts[keep], ends[keep]) if keep.sum() >= FEWEST_TRACKS else None
 
 
-def misses(rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> np.ndarray:
+def _crossing(vector: np.ndarray) -> np.ndarray:
+    """The matrix that takes rows to `vector` × row; far quicker than np.cross."""
+    x, y, z = vector.tolist()
+    return np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
+
+
+def misses(rays: Matches, between: np.ndarray) -> np.ndarray:
     """Each right ray's signed angle from the plane that its left ray and the baseline span."""
-    normals = np.cross(between[:3, 3], rays[0] @ between[:3, :3].T)
-    return (normals * rays[1]).sum(1) / np.hypot(normals[:, 0], normals[:, 1])
+    a, b, c = (between[:3, :3].T @ _crossing(between[:3, 3])).T @ rays[0].T
+    return (a * rays[1][:, 0] + b * rays[1][:, 1] + c) / np.sqrt(a * a + b * b)
 
 
-def depths(rays: tuple[np.ndarray, np.ndarray], between: np.ndarray) -> np.ndarray:
+def depths(rays: Matches, between: np.ndarray) -> np.ndarray:
     """Each point's depth in the left camera; negative if its rays part."""
-    spread = np.cross(rays[0] @ between[:3, :3].T, rays[1])
-    return -(np.cross(between[:3, 3], rays[1]) * spread).sum(1) / ((spread * spread).sum(1) + 1e-12)
+    left, right, shift = between[:3, :3] @ rays[0].T, rays[1].T, between[:3, 3]
+    ll, lr, rr = (left * left).sum(0), (left * right).sum(0), (right * right).sum(0)
+    return (shift @ right * lr - shift @ left * rr) / (ll * rr - lr * lr + 1e-12)
 
 
 def fit_pose(
-    rays: tuple[np.ndarray, np.ndarray], model: Callable[[np.ndarray], np.ndarray], spread: np.ndarray, focal: float
+    rays: Matches, model: Callable[[np.ndarray], np.ndarray], spread: np.ndarray, focal: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The likeliest parameters of `model`, each held near 0 by its `spread`, and their covariance."""
     state = np.zeros(len(spread))

@@ -103,5 +103,8 @@ class Pairing:
             return None, None
         rates = [each.rate for each in span]
         angle = float(np.interp(0, times, [each.angle for each in span]))
+        if not times[0] <= 0 <= times[-1]:  # Just off an end of the stream.
+            nearest = int(np.abs(times).argmin())
+            angle -= rates[nearest] * float(times[nearest]) / 1e9
         turn = np.interp(np.linspace(0, right_ns - left_ns, 32), times, rates).mean() * (right_ns - left_ns) / 1e9
         return Angle(left_ns, angle, float(np.interp(0, times, rates)), span[0].from_top), float(turn)

@@ -95,6 +95,8 @@ class Surveyor:
             self._middle = self._middle if self._middle is not None else sum(self._weld) / 2
         assert pipe
         self._pipe = pipe
+        if self._poses and self._poses.rough:
+            return self.survey(keyframe)
         flat = grid.lay(colour, disparity) if self._depth else grid.unroll(colour, greys, coarse)
         turned = float(angles.mean())
         angle = keyframe.angle and replace(keyframe.angle, angle=keyframe.angle.angle + turned)
