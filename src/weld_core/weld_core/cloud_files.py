@@ -1,10 +1,12 @@
 """PLY and PCD files."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
 from weld_core.errors import InputError
+from weld_core.scans import check_point_count
 
 try:
     import open3d
@@ -17,8 +19,25 @@ except ImportError as error:
 _UNIT_DIVIDE = 8.0
 
 
-def read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
-    """Points in millimetres, and their BGR colours if the file has any."""
+def _check_header(path: Path) -> None:
+    """Open3D believes a header, and fills what a short file lacks with whatever was in memory."""
+    with path.open("rb") as file:
+        head = file.read(1 << 16)
+    end = re.search(rb"^(end_header|DATA +\w+)[ \t]*\r?\n", head, re.MULTILINE)
+    stated = end and re.search(rb"^(?:element +vertex|POINTS) +(\d+)", head[: end.end()], re.MULTILINE)
+    if not end or not stated:
+        raise InputError(f"{path}: not a readable point cloud: it has no PLY or PCD header")
+    check_point_count(int(stated[1]), path)
+    if b"ascii" in head[: end.end()]:
+        with path.open("rb") as file:
+            lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+        if lines - head[: end.end()].count(b"\n") + 1 < int(stated[1]):
+            raise InputError(f"{path}: the file is cut off: it has fewer than its {int(stated[1])} points")
+
+
+def read_points(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    """The finite points in the file's own unit, and their BGR colours if it has any."""
+    _check_header(path)
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         cloud = open3d.io.read_point_cloud(
             str(path), path.suffix[1:].lower(), remove_nan_points=True, remove_infinite_points=True
@@ -26,8 +45,14 @@ def read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     points = np.asarray(cloud.points)
     if not len(points):
         raise InputError(f"{path}: not a readable point cloud, or an empty one")
-    extent = np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max()
     colours = (np.asarray(cloud.colors)[:, ::-1] * 255).round().astype(np.uint8) if cloud.has_colors() else None
+    return points, colours
+
+
+def read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    """A weld's points in millimetres, and their colours."""
+    points, colours = read_points(path)
+    extent = np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max()
     return points * (1000 if extent < _UNIT_DIVIDE else 1), colours
 
 

@@ -1,0 +1,81 @@
+"""The pipes in a bag, a capture or a cloud file."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from weld_core.bag import Bag
+from weld_core.errors import InputError
+from weld_core.inputs import CLOUD_SUFFIXES, Input, find_inputs
+from weld_core.pipe_settings import LidarSource, PipeSearch
+from weld_pipes.cylinders import find_pipes
+from weld_pipes.finder import PipeFinder, Sighting
+from weld_pipes.flight import Flight
+
+CAPTURE_SUFFIXES = (".pcap", ".pcapng", ".cap")
+#: If the middle half of a cloud's points spans more metres than this, they are not metres.
+_WIDEST_M = 150
+
+
+def recordings(
+    paths: Iterable[Path], kinds: tuple[str, ...], skip: Path = Path("/dev/null")
+) -> Iterator[Input | InputError]:
+    """Those of the `kinds` bag, cloud and capture, with an error in place of each path that holds none."""
+    paths = list(dict.fromkeys(paths))
+    captures = [path for path in paths if "capture" in kinds and path.suffix.lower() in CAPTURE_SUFFIXES]
+    found = list(find_inputs([path for path in paths if path not in captures], skip))
+    for path in paths:
+        own = [
+            each
+            for each in found
+            if isinstance(each, Input) and any(part.is_relative_to(path) or part == path.parent for part in each.paths)
+        ]
+        if path in captures:
+            yield Input(path, (path,), "capture")
+        elif wanted := [each for each in own if each.kind in kinds]:
+            yield from (each for each in wanted if each.name.is_relative_to(path) or path.name == "metadata.yaml")
+        else:
+            yield InputError(
+                f"{path}: no {' or '.join(kinds)} here" if path.exists() else f"{path}: no such file or folder"
+            )
+
+
+def pipes_in(
+    source: Path | Input,
+    search: PipeSearch | None = None,
+    lidar: LidarSource | None = None,
+    unit: str = "m",
+    note: Callable[[str], None] = lambda _: None,
+) -> Iterator[Sighting]:
+    """One `Sighting` for each scan. A cloud file is one scan, stamped 0. `note` is told what the input lacks."""
+    paths = source.paths if isinstance(source, Input) else (source,)
+    if paths[0].suffix.lower() in CLOUD_SUFFIXES:
+        yield Sighting(0, "", 0, find_pipes(_metres(paths[0], unit), search))
+    elif paths[0].suffix.lower() in CAPTURE_SUFFIXES:
+        from weld_pipes.velodyne import read_capture
+
+        finder = PipeFinder(search)
+        yield from (finder.sight(sweep.scan) for sweep in read_capture(paths[0], lidar.lasers if lidar else None))
+    else:
+        with closing(Bag(paths)) as bag:
+            flight = Flight(bag, lidar)
+            if bag.loss:
+                note(f"{bag.loss}; what is left of it is read")
+            if lack := flight.lacks_for_deskew():
+                note(f"the scans are not de-skewed: {lack}")
+            yield from map(PipeFinder(search, flight.motion).sight, flight.scans())
+
+
+def _metres(path: Path, unit: str) -> np.ndarray:
+    from weld_core.cloud_files import read_points
+
+    points = read_points(path)[0]
+    points = points[points.any(1)] / (1000 if unit == "mm" else 1)
+    if (
+        len(points)
+        and np.ptp(np.percentile(points[:: len(points) // 5000 + 1], [25, 75], axis=0), axis=0).max() > _WIDEST_M
+    ):
+        raise InputError(f"{path}: the cloud is too wide to be in metres: give --unit mm, or crop it")
+    return points
