@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from weld_core.errors import InputError
+from weld_records.decisions import Decision, utc_text
 from weld_records.record import Record
-from weld_records.reviewing import verdict_among
+from weld_records.reviewing import reviewed, verdict_among
 from weld_records.welds import Weld
 
 _RADIOGRAPHS = ("films", "castings", "ct")
@@ -18,6 +20,23 @@ class Inspection:
     record: Record
     #: By the recording's clock if that is verified, or else when it was first filed.
     made: str
+
+    @classmethod
+    def of(cls, revisions: list[Record], made: str, decisions: list[Decision], listed: Weld | None) -> "Inspection":
+        """`decisions` are those on the whole joint."""
+        latest, doubts = revisions[-1], []
+        if listed and listed.contradicts(wall := latest["pipe"]["wall_mm"]):
+            doubts.append(f"it was graded for a wall of {wall:g} mm, but the weld list says {listed.wall_mm:g} mm")
+        own = [each for each in decisions if each.inspection == latest["id"]]
+        repairs = [each.date for each in decisions if each.action == "repair" and each not in own]
+        stamped = utc_text(datetime.fromisoformat(latest["recorded"]["utc"])) if latest["recorded"] else made
+        if later := [date for date in repairs if stamped < date < made]:
+            doubts.append(f"its own clock dates it before the repair of {max(later)[:10]}, so it may not show that")
+        return cls(reviewed(revisions, own, doubts), made)
+
+    @property
+    def date(self) -> str:
+        return (self.record["recorded"] or {"utc": self.made})["utc"][:10]
 
     @property
     def revision(self) -> int:
@@ -143,7 +162,7 @@ class Joint:
         """Its row in the overview and the exports."""
         listed, records = self.listed or Weld(""), [each.record for each in self.inspections]
         latest = records[-1] if records else {"id": None, "coverage": None, "pipe": {}}
-        place = next((each["position"] for each in reversed(records) if each["position"]), {})
+        place: Record = next((each["position"] for each in reversed(records) if each["position"]), {})
         states, signature = Counter(item.state for item in self.items), self.signature or {}
         failed = [item.subject["kind"] for item in self.items if item.state in ("reject", "repaired")]
         names = (each["name"] for record in records for each in record["review"]["decisions"])
@@ -155,7 +174,7 @@ class Joint:
             "welders": list(listed.welders),
             "wall_mm": listed.wall_mm or latest["pipe"].get("wall_mm"),
             "diameter_mm": listed.diameter_mm or latest["pipe"].get("diameter_mm"),
-            "inspected": self.inspections[-1].made[:10] if records else None,
+            "inspected": self.inspections[-1].date if records else None,
             "inspections": [each["id"] for each in records],
             "coverage": latest["coverage"],
             "findings": sum(len(each["findings"]) for each in records),

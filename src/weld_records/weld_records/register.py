@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -17,7 +17,6 @@ from weld_records.joint import Inspection, Joint
 from weld_records.overview import in_line_order, overview_files
 from weld_records.record import Record
 from weld_records.report import joint_page, report_page, with_page
-from weld_records.reviewing import reviewed
 from weld_records.store import NAME, Store
 from weld_records.welds import Weld, WeldList, weld_key
 
@@ -104,13 +103,12 @@ class Register:
             raise InputError(f"no joint {key} in the register of {self.out}")
         row = rows[0]
         listed = row["listed"] and _weld(row["listed"])
-        inspections = self.store.run("SELECT * FROM inspections WHERE joint = ? ORDER BY made, rowid", row["id"])
         signatures = self.store.run("SELECT * FROM signatures WHERE joint = ? ORDER BY id", row["id"])
         return Joint(
             row["id"],
             row["number"],
             listed,
-            tuple(self._inspection(each["id"], each["made"], listed) for each in inspections),
+            tuple(self._inspections(row["id"], listed)),
             tuple(json.loads(each["signature"]) | dict(each) for each in signatures),
         )
 
@@ -213,16 +211,18 @@ class Register:
     def _joint_of(self, inspection: str) -> Joint:
         return self.joint(self.store.value("SELECT joint FROM inspections WHERE id = ?", inspection) or inspection)
 
-    def _inspection(self, name: str, made: str, listed: Weld | None) -> Inspection:
-        revisions = self.store.run("SELECT record FROM revisions WHERE inspection = ? ORDER BY number", name)
-        records = [json.loads(each["record"]) for each in revisions]
-        query = "SELECT action, target, name, details, note, at FROM decisions WHERE inspection = ? ORDER BY id"
-        rows = self.store.run(query, name)
-        decisions = [Decision(name, **dict(row) | {"details": json.loads(row["details"])}) for row in rows]
-        wall, doubt = records[-1]["pipe"]["wall_mm"], None
-        if listed and listed.contradicts(wall):
-            doubt = f"it was graded for a wall of {wall:g} mm, but the weld list says {listed.wall_mm:g} mm"
-        return Inspection(reviewed(records, decisions, doubt), made)
+    def _inspections(self, joint: int, listed: Weld | None) -> Iterator[Inspection]:
+        rows = self.store.run(
+            "SELECT inspection, action, target, name, details, note, at"
+            " FROM decisions d JOIN inspections i ON i.id = inspection WHERE joint = ? ORDER BY d.id",
+            joint,
+        )
+        decisions = [Decision(**dict(row) | {"details": json.loads(row["details"])}) for row in rows]
+        for name, made in self.store.run(
+            "SELECT id, made FROM inspections WHERE joint = ? ORDER BY made, rowid", joint
+        ):
+            revisions = self.store.run("SELECT record FROM revisions WHERE inspection = ? ORDER BY number", name)
+            yield Inspection.of([json.loads(row[0]) for row in revisions], made, decisions, listed)
 
     def _refresh(self, key: int) -> Joint:
         joint = self.joint(key)

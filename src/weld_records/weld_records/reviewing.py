@@ -36,10 +36,10 @@ class _Flaw:
         return self.finding["kind"], self.finding.get("image")
 
 
-def reviewed(revisions: Sequence[Record], decisions: Sequence[Decision], doubt: str | None = None) -> Record:
+def reviewed(revisions: Sequence[Record], decisions: Sequence[Decision], doubts: Sequence[str] = ()) -> Record:
     """The last revision's record, with `findings`, `unseen` and `verdict` as they now stand, and with `review`.
 
-    `doubt` is a further reason why a person must look at it.
+    `doubts` are further reasons why a person must look at it.
     """
     latest = revisions[-1]
     flaws = {flaw.key: flaw for flaw in _tracked([each | {"revision": n} for n, each in enumerate(revisions, 1)])}
@@ -54,7 +54,7 @@ def reviewed(revisions: Sequence[Record], decisions: Sequence[Decision], doubt: 
     standing = [flaw for flaw in flaws.values() if flaw.decisions or _is_open(flaw, latest, len(revisions))]
     findings = _graded(standing, _around(latest))
     live = [each for each in findings if not each["dismissed"]]
-    gaps = _gaps(latest, decisions, doubt)
+    gaps = _gaps(latest, decisions, doubts)
     left = {gap["status"] for gap in gaps if not gap["cleared"]}
     return latest | {
         "verdict": verdict_among(live, left),
@@ -218,7 +218,7 @@ def _standing(flaw: _Flaw, regraded: Finding | None) -> Record:
     }
 
 
-def _gaps(record: Record, decisions: Sequence[Decision], doubt: str | None) -> list[Record]:
+def _gaps(record: Record, decisions: Sequence[Decision], doubts: Sequence[str]) -> list[Record]:
     """What only a person's eye can vouch for: each is `unseen` or for `review` until it is cleared."""
     gaps: list[dict[str, Any]] = [
         arc | {"key": f"arc-{arc['start_mm']}-{arc['end_mm']}", "status": "unseen"} for arc in record["unseen"]
@@ -227,10 +227,9 @@ def _gaps(record: Record, decisions: Sequence[Decision], doubt: str | None) -> l
         gaps.append({"key": "all", "status": "review", "reason": f"only a person can accept {record['source']}"})
     elif not gaps and (record["verdict"] == "incomplete" or record["coverage"] < 1):
         gaps.append({"key": "lap", "status": "unseen", "reason": "the lap was not seen whole"})
-    elif record["pipe"]["wall_mm"] is None:
+    if record["source"] == "lap" and record["pipe"]["wall_mm"] is None:
         gaps.append({"key": "wall", "status": "review", "reason": "the wall was not given"})
-    if doubt:
-        gaps.append({"key": doubt, "status": "review", "reason": doubt})
+    gaps += [{"key": doubt, "status": "review", "reason": doubt} for doubt in doubts]
     for gap in gaps:
         said = [each for each in decisions if each.target == gap["key"] or _covers(each, gap, _around(record))]
         gap["cleared"] = vars(said[-1]) if said and said[-1].action == "clear" else None

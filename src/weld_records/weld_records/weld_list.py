@@ -34,7 +34,8 @@ _MEASURES = {
     "chainage_m": ("chainage", "m", (-1e8, 1e8)),
 }
 _BLANK = re.compile(r"[-–—?]*|n/?a|n\.a\.?|tb[cd]", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|totaal)\b.*", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|totaal)( welds| joints)?\b[\W\d]*", re.IGNORECASE)
+_PROSE = re.compile(r"[^\W\d]{4}.*\s|\s.*\s|^\W+$")
 _HEADER_ROWS = 50
 
 
@@ -79,7 +80,7 @@ def _readings(text: str) -> dict[str, float]:
     """The number's value by each decimal mark that it can be read with."""
     text, values = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", text), {}
     for mark, group in (".,", ",."):
-        if re.fullmatch(rf"[-+]?(?=.*\d)(\d*|[1-9]\d?\d?([{group}]\d{{3}})+)([{mark}]\d*)?", text):
+        if re.fullmatch(rf"[-+]?(?=.*\d)(\d*|[1-9]\d?\d?([{group}]\d{{3}})+)([{mark}]\d*)?(e[-+]?\d\d?)?", text):
             values[mark] = float(text.replace(group, "").replace(mark, "."))
     return values
 
@@ -147,7 +148,9 @@ class _Table:
         filled = [str(cell) for cell in row if cell != ""]
         alone = len(filled) == 1 and len(self.columns) > 1
         number = next(row[column] for column, (field, _, _) in self.columns.items() if field == "number")
-        if _TOTAL.fullmatch(filled[0]) or (alone and (number == "" or re.search(r"[^\W\d]{4}.*\s|\s.*\s", filled[0]))):
+        if alone and self.sheet.separator and re.search(r"[,;\t|]\d.*[,;\t|]|[;\t|]\d", filled[0]):
+            raise InputError(f"{place}: its cells are not separated by {self.sheet.separator!r}, as the header's are")
+        if _TOTAL.fullmatch(filled[0]) or (alone and (number == "" or _PROSE.search(filled[0]))):
             self.remarks.append(f"{place}: passed over {filled[0]!r}")
             return True
         return False

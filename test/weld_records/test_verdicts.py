@@ -1,0 +1,177 @@
+"""What decisions, reruns, further laps and repairs do to a joint's verdict."""
+
+from dataclasses import replace
+
+import pytest
+
+from joints import decide, flaw, lap, photo
+from weld_core.errors import InputError
+from weld_records.decisions import Decision, now
+from weld_records.register import Register
+from weld_records.welds import Weld
+
+TWO = ("photo", "contour")
+
+
+@pytest.fixture
+def register(tmp_path):
+    with Register(tmp_path) as opened:
+        yield opened
+
+
+def states(register):
+    return [(item.subject.get("kind", "gap"), item.state) for item in register.joint("W-1").items]
+
+
+@pytest.mark.parametrize(
+    ("finding", "action", "details", "verdict"),
+    [
+        (flaw("crack", 50), "confirm", {}, "reject"),
+        (flaw("crack", 50), "dismiss", {}, "accept"),
+        (flaw("crack", 50), "kind", {"kind": "spatter"}, "accept"),
+        (flaw("crack", 50), "kind", {"kind": "undercut"}, "review"),
+        (flaw("porosity", 50, 3), "confirm", {}, "reject"),
+        (flaw("porosity", 50, 3), "gauge", {"length_mm": 1.5}, "accept"),
+        (replace(flaw("porosity", 50, 1), also=("crack",)), "confirm", {}, "review"),
+        (flaw("undercut", 50, depth_mm=0.5), "confirm", {}, "review"),
+        (flaw("undercut", 50, depth_mm=0.5), "gauge", {"depth_mm": 0.45}, "accept"),
+        (flaw("undercut", 50, depth_mm=0.5), "gauge", {"depth_mm": 0.55}, "reject"),
+        (flaw("other", 50), "accept", {}, "accept"),
+        (flaw("other", 50), "reject", {}, "reject"),
+    ],
+)
+def test_a_decision_grades_the_joint_again_and_can_be_reopened(register, finding, action, details, verdict):
+    filed = register.file(lap("a", finding))
+    assert register.joint("w-1").verdict == "review"
+    assert decide(register, filed, action, **details) == verdict
+    assert decide(register, filed, "reopen") == "review"
+
+
+@pytest.mark.parametrize(
+    ("action", "target", "details", "message"),
+    [
+        ("accept", "1-1", {}, "beyond a limit"),
+        ("clear", "1-1", {}, "only a gap"),
+        ("dismiss", "1-9", {}, "no finding"),
+        ("gauge", "1-1", {"depth_mm": float("nan")}, "outside"),
+        ("kind", "1-1", {"kind": "rust"}, "must be one of"),
+        ("repair", "1-1", {"date": "2999-01-01"}, "future"),
+        ("add", "", {"kind": "crack", "start_mm": 10, "end_mm": 900, "axial_mm": 0}, "from 0 to 360"),
+    ],
+)
+def test_a_wrong_decision_is_refused_and_not_kept(register, action, target, details, message):
+    filed = register.file(lap("a", flaw("crack", 50)))
+    with pytest.raises(InputError, match=message):
+        decide(register, filed, action, target, **details)
+    assert (register.decided(), register.verdict(filed.joint)) == ([], "review")
+
+
+def test_a_decision_needs_a_name_and_the_page_that_is_current(register):
+    filed = register.file(lap("a", flaw("crack", 50)))
+    with pytest.raises(InputError, match="name"):
+        Decision(filed.folder.name, "dismiss", "1-1", " ")
+    seen = register.joint("W-1").basis
+    register.file(lap("a", flaw("crack", 50, voters=TWO), model="second"))
+    with pytest.raises(InputError, match="has changed"):
+        register.decide(Decision(filed.folder.name, "dismiss", "1-1", "Inspector A"), seen)
+
+
+def test_a_missed_flaw_counts_towards_its_neighbours_summed_length(register):
+    filed = register.file(lap("a", flaw("underfill", 5, 18, depth_mm=0.4)))
+    assert register.verdict(filed.joint) == "accept"
+    place = {"start_mm": 345, "end_mm": 2, "axial_mm": 0}
+    assert decide(register, filed, "add", "", kind="underfill", depth_mm=0.4, length_mm=17, **place) == "reject"
+    assert states(register) == [("underfill", "reject")] * 2
+
+
+def test_the_limits_that_were_used_outlive_their_file(register, tmp_path):
+    rule = "{kind: porosity, window: .inf, limit: {fixed: 1}}"
+    (tmp_path / "own.yaml").write_text(f"title: Own\nrules: [{rule}]")
+    filed = register.file(lap("a", flaw("porosity", 50, 6), standard=str(tmp_path / "own.yaml")))
+    (tmp_path / "own.yaml").unlink()
+    assert decide(register, filed, "confirm") == "reject"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        lap("b"),
+        lap("a", model="second"),
+        lap("a", flaw("porosity", 50.5, 1.2, TWO), model="second"),
+        lap("a", flaw("porosity", 50, 2, TWO), standard="iso5817-d"),
+    ],
+    ids=["another lap", "a model that misses it", "a model that finds it smaller", "a looser standard"],
+)
+def test_only_a_person_clears_a_finding(register, later):
+    filed = register.file(lap("a", flaw("porosity", 50, 2, TWO)))
+    assert later.record["verdict"] == "accept"
+    register.file(later)
+    assert states(register) == [("porosity", "reject")]
+    assert decide(register, filed, "dismiss") == "accept"
+
+
+def test_a_rerun_that_gives_the_wall_settles_what_only_lacked_it(register):
+    pore, crack = flaw("porosity", 50, 1, TWO), flaw("crack", 200)
+    register.file(lap("a", pore, crack, wall_mm=None))
+    register.file(lap("a", pore, crack))
+    assert states(register) == [("porosity", "within_limits"), ("crack", "review")]
+
+
+def test_decisions_survive_a_rerun_but_not_another_flaw_or_recording(register):
+    filed = register.file(lap("a", flaw("crack", 358, 6), flaw("crack", 100), flaw("porosity", 200), unseen=[(20, 40)]))
+    for key in ("1-1", "1-2", "1-3"):
+        decide(register, filed, "dismiss", key)
+    assert decide(register, filed, "clear", "arc-20-40") == "accept"
+    register.file(lap("a", flaw("crack", 358.6, 6, TWO), unseen=[(22, 40)], model="second"))
+    assert register.verdict(filed.joint) == "accept"
+    register.file(lap("a", flaw("crack", 90, 30), flaw("crack", 200), unseen=[(22, 60)], model="third"))
+    assert states(register)[:2] + states(register)[-1:] == [("crack", "review"), ("crack", "review"), ("gap", "unseen")]
+    register.file(lap("b", flaw("crack", 358, 6, TWO)))
+    assert register.verdict(filed.joint) == "reject"
+
+
+def test_a_later_whole_lap_clears_only_incomplete(register):
+    filed = register.file(lap("a", flaw("crack", 50), unseen=[(100, 120)]))
+    register.file(photo("c", weld="W-2"))
+    assert register.verdict(filed.joint) == "incomplete"
+    register.file(lap("b"))
+    assert states(register) == [("crack", "review"), ("gap", "superseded")]
+
+
+def test_clean_pictures_need_a_person(register):
+    filed = register.file(photo("a"))
+    register.file(lap("b"))
+    assert register.verdict(filed.joint) == "review"
+    assert decide(register, filed, "clear", "all") == "accept"
+    assert decide(register, filed, "add", "", kind="crack", image="a.png", box=[10, 10, 40, 20]) == "reject"
+
+
+def test_a_repair_needs_an_inspection_after_it(register):
+    filed = register.file(lap("a", flaw("crack", 50, voters=TWO), flaw("crack", 200, voters=TWO)))
+    register.file(lap("before the repair"))
+    assert decide(register, filed, "repair") == "reject"
+    ground = now()
+    assert decide(register, filed, "repair", "1-2") == "incomplete"
+    register.file(lap("after the repair"))
+    assert register.verdict(filed.joint) == "accept"
+    # The paperwork may come after the lap that it is about.
+    assert decide(register, filed, "repair", "1-2") == "incomplete"
+    assert decide(register, filed, "repair", "1-2", date=ground) == "accept"
+    assert register.joint("W-1").summary()["failed_for"] == ["crack"]
+
+
+def test_an_old_lap_that_is_filed_after_a_repair_does_not_pass_for_its_reinspection(register):
+    filed = register.file(lap("a", flaw("crack", 50, voters=TWO)))
+    decide(register, filed, "repair")
+    for clock, verdict in (("gps", "incomplete"), ("trolley", "review")):
+        old = lap(clock)
+        old.record["recorded"] = {"utc": "2020-01-01T12:00:00Z", "clock": clock, "verified": clock == "gps"}
+        assert register.verdict(register.file(old).joint) == verdict
+
+
+def test_a_wall_that_the_weld_list_contradicts_is_not_accepted(register):
+    filed = register.file(lap("a"))
+    register.add_welds([Weld("w-1", wall_mm=4.0)])
+    assert register.verdict(filed.joint) == "review"
+    register.file(lap("a", wall_mm=4.0))
+    assert register.verdict(filed.joint) == "accept"
