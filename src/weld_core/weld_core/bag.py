@@ -35,6 +35,8 @@ class _Indexed:
         self._reader = readers[storage](Path(quote(str(path))) if storage == ".db3" else path)
         self._reader.open()
         opened.callback(self._reader.close)
+        if storage == ".db3" and self._reader.dbconn.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise EOFError("pages of the database are missing")
         if storage == ".mcap" and not any(chunk.channel_count for chunk in self._reader.chunks):
             raise LookupError("it holds no messages")  # Or has no index of them, and then a scan finds them.
         self._channels = {

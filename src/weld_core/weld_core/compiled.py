@@ -1,6 +1,7 @@
 """Loops that Numba compiles once for each user, wherever and however often weld is installed."""
 
 import hashlib
+import inspect
 import os
 import tempfile
 from collections.abc import Callable
@@ -16,7 +17,8 @@ import numpy as np
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit`, cached and without the GIL. Division by zero gives infinity or NaN, as in NumPy.
 
-    The cache knows the function's own file alone, so what it calls and its constants must be in that file.
+    The cache knows the function's own file, so what it calls and its constants must be in that file or in a
+    module of the same package that is imported whole.
     """
     if function is None:
         return partial(compiled, **options)
@@ -47,7 +49,10 @@ class _BySource:
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         self._py_file, self._line = file, function.__code__.co_firstlineno
-        text = Path(file).read_bytes() + Path(__file__).read_bytes() + f"{numba.__version__} {np.__version__}".encode()
+        kin = [each for each in function.__globals__.values() if inspect.ismodule(each)]
+        files = [inspect.getfile(each) for each in kin if each.__package__ == function.__globals__["__package__"]]
+        text = b"".join(Path(each).read_bytes() for each in (file, __file__, *files))
+        text += f"{numba.__version__} {np.__version__}".encode()
         self._name = f"{function.__module__}-{hashlib.sha256(text).hexdigest()[:16]}"
 
     @classmethod

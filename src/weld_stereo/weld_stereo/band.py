@@ -8,11 +8,9 @@ from weld_core.compiled import compiled
 _F = np.float32
 
 
-@compiled(fastmath=True)
-def _band_costs(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: int) -> np.ndarray:
-    height, width = left.shape
-    costs = np.empty((2 * reach + 1, height, width), np.uint8)
-    warped = np.full(width + 2 * reach, 128, np.uint8)
+@compiled(fastmath=True, _nrt=False)
+def _band_costs(left: np.ndarray, right: np.ndarray, prior: np.ndarray, warped: np.ndarray, costs: np.ndarray) -> None:
+    (height, width), reach = left.shape, len(costs) // 2
     for y in range(height):
         for x in range(width):
             source = _F(x) - prior[y, x]
@@ -27,17 +25,15 @@ def _band_costs(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: i
             line, cost, own = warped[2 * reach - index :], costs[index, y], left[y]
             for x in range(width):
                 cost[x] = max(own[x], line[x]) - min(own[x], line[x])
-    return costs
 
 
-@compiled(fastmath=True)
-def _least(costs: np.ndarray) -> np.ndarray:
+@compiled(fastmath=True, _nrt=False)
+def _least(costs: np.ndarray, keys: np.ndarray, offset: np.ndarray) -> None:
     """Each pixel's best offset in the band, interpolated; a small toll on distance settles ties for the prior."""
     count, height, width = costs.shape
-    offset = np.empty((height, width), np.float32)
-    keys = np.empty(width, np.int32)
     for y in range(height):
-        keys[:] = 1 << 30
+        for x in range(width):
+            keys[x] = 1 << 30
         for index in range(1, count - 1):
             toll = np.int32(32 + abs(index - count // 2))
             for x in range(width):
@@ -47,25 +43,31 @@ def _least(costs: np.ndarray) -> np.ndarray:
             before, least, after = _F(costs[best - 1, y, x]), _F(costs[best, y, x]), _F(costs[best + 1, y, x])
             shift = (before - after) / max(_F(2) * (max(before, after) - least), abs(before - after) + _F(1))
             offset[y, x] = _F(best) - _F(count // 2) + shift
-    return offset
 
 
 def search_band(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: int) -> np.ndarray:
     """What to add to `prior`, within `reach`. The right image is warped by the prior first, so slant costs nothing."""
-    costs = _band_costs(left, right, prior, reach)
+    costs, offset = np.empty((2 * reach + 1, *left.shape), np.uint8), np.empty(left.shape, np.float32)
+    _band_costs(left, right, prior, np.full(left.shape[1] + 2 * reach, 128, np.uint8), costs)
     summed = cv2.boxFilter(costs.reshape(-1, left.shape[1]), cv2.CV_16U, (5, 5), normalize=False)
-    return cv2.medianBlur(_least(summed.reshape(costs.shape)), 3)
+    _least(summed.reshape(costs.shape), np.empty(left.shape[1], np.int32), offset)
+    return cv2.medianBlur(offset, 3)
 
 
-@compiled(fastmath=True)
-def _evidence(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.ndarray) -> np.ndarray:
+@compiled(fastmath=True, _nrt=False)
+def _evidence(
+    left: np.ndarray,
+    right: np.ndarray,
+    base: np.ndarray,
+    relief: np.ndarray,
+    words: np.ndarray,
+    shares: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     """Per cell of 2×2 pixels: weight × the relief that its pixels ask for, the weight, and the misfit."""
     rows, cells = relief.shape
     width = left.shape[1]
-    sums = np.zeros((3, rows, cells), np.float32)
-    words = np.empty((2, cells), np.uint32)
-    shares = np.empty(cells, np.float32)
-    starts = np.empty(cells, np.uint32)
+    starts = words[2]
     for row in range(rows):
         own = relief[row]
         for x in range(cells):
@@ -95,15 +97,12 @@ def _evidence(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.
                 asked[x + 1] += strength * own[x + 1] + g1 * e1 + g2 * e2
                 weight[x + 1] += strength
                 misfit[x + 1] += e1 * e1 + e2 * e2 - _F(1.3) * ((l1 - _F(128)) ** 2 + (l2 - _F(128)) ** 2)
-    return sums
 
 
-@compiled(fastmath=True)
-def _pool(sums: np.ndarray, relief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+@compiled(fastmath=True, _nrt=False)
+def _pool(sums: np.ndarray, relief: np.ndarray, down: np.ndarray, result: np.ndarray, misfit: np.ndarray) -> None:
     """Solve over a tapered window of 5×7 cells; also give the pooled misfit."""
     _, rows, cells = sums.shape
-    result, misfit = np.empty_like(relief), np.empty_like(relief)
-    down = np.zeros((3, cells + 4), np.float32)
     for row in range(rows):
         for layer in range(3):
             plane, line = sums[layer], down[layer, 2:]
@@ -118,7 +117,6 @@ def _pool(sums: np.ndarray, relief: np.ndarray) -> tuple[np.ndarray, np.ndarray]
             solved[x] = (asked + own[x]) / (weight + _F(1))
         for x in range(cells):
             missed[x] = m[x] + m[x + 1] + m[x + 2] + m[x + 3] + m[x + 4]
-    return result, misfit
 
 
 def polish(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -127,5 +125,8 @@ def polish(left: np.ndarray, right: np.ndarray, base: np.ndarray, relief: np.nda
     Only the relief is pooled, so a slanted base adds no error. Gives the new relief and a misfit that is negative
     where the images agree.
     """
-    relief, misfit = _pool(_evidence(left, right, base, relief), relief)
-    return cv2.GaussianBlur(relief, (3, 5), 0), misfit
+    cells = relief.shape[1]
+    sums, result, misfit = np.zeros((3, *relief.shape), _F), np.empty_like(relief), np.empty_like(relief)
+    _evidence(left, right, base, relief, np.empty((3, cells), np.uint32), np.empty(cells, _F), sums)
+    _pool(sums, relief, np.zeros((3, cells + 4), _F), result, misfit)
+    return cv2.GaussianBlur(result, (3, 5), 0), misfit

@@ -5,15 +5,15 @@ import numpy as np
 
 from weld_core.errors import InputError
 from weld_stereo.band import polish, search_band
-from weld_stereo.semiglobal import match_semiglobal
+from weld_stereo.semiglobal import FINE, UNKNOWN, WIDEST_RANGE, match_even_rows, match_semiglobal
 from weld_stereo.support import smooth_surface, sure_matches
 
 SMALLEST_SIDE = 48
 #: Sure matches are sought on an image about this wide.
 _COARSE_WIDTH = 224
 _FEWEST_MATCHES = 20
-#: The most pixels × disparities that the semi-global matcher is given; it needs 3 bytes for each.
-_LARGEST_VOLUME = 250_000_000
+#: The most pixels × disparities that the semi-global matcher is given; it needs half a byte for each.
+_LARGEST_VOLUME = 1_500_000_000
 
 
 def detail(image: np.ndarray, size: int) -> np.ndarray:
@@ -38,19 +38,19 @@ def match(left: np.ndarray, right: np.ndarray, pipe: bool = False) -> np.ndarray
         levels.append((_halve(levels[-1][0]), _halve(levels[-1][1])))
     coarse = [detail(image, 7) for image in levels[-1]]
     matches = sure_matches(coarse[0], coarse[1], max(round(np.sqrt(coarse[0].size / 190)), 2))
-    matches = matches if pipe else _in_front(matches)
+    matches = matches if pipe else matches[_in_front(matches[:, 2])]
     if len(matches) >= _FEWEST_MATCHES:
         prior, miss = smooth_surface(matches, coarse[0].shape)
         if pipe or (np.mean(miss < 0.25) > 0.65 and np.mean(miss < 2) > 0.85):
             return _descend(levels, prior, search_band(coarse[0], coarse[1], prior, 4))
     if pipe:
         return np.full(left.shape, np.nan, np.float32)
-    return _general(levels, _in_front(sure_matches(coarse[0], coarse[1], 2)))
+    return _general(levels)
 
 
-def _in_front(matches: np.ndarray) -> np.ndarray:
+def _in_front(disparities: np.ndarray) -> np.ndarray:
     """Where most of a scene lies before the cameras, a match far beyond infinity is a pattern that repeats."""
-    return matches[matches[:, 2] > -8] if 2 * np.count_nonzero(matches[:, 2] > 0) > len(matches) else matches
+    return (disparities > -8) | (2 * np.count_nonzero(disparities > 0) <= len(disparities))
 
 
 def _halve(image: np.ndarray) -> np.ndarray:
@@ -79,29 +79,35 @@ def _descend(levels: list[tuple[np.ndarray, np.ndarray]], base: np.ndarray, reli
     return _double(disparity, left.shape)
 
 
-def _general(levels: list[tuple[np.ndarray, np.ndarray]], matches: np.ndarray) -> np.ndarray:
+def _general(levels: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     shape = levels[0][0].shape
-    if len(matches) < _FEWEST_MATCHES:
+    if (span := _range(levels[-1])) is None:
         return np.full(shape, np.nan, np.float32)
-    low, high = _range(matches, levels[-1][0].shape)
-    for index, (left, right) in enumerate(levels):
-        scale = 2 ** (len(levels) - 1 - index)
-        if left.size * (high - low) * scale <= _LARGEST_VOLUME or scale == 1:
-            disparity = match_semiglobal(left, right, int(np.floor(low * scale)), int(np.ceil(high * scale)))
-            # The matcher carries its neighbours' depth across a blank sky as readily as across a blank wall.
-            texture = cv2.absdiff(cv2.blur(left, (5, 5)), cv2.blur(left, (21, 21)))
-            disparity[cv2.blur(np.minimum(texture, 3) * 80, (41, 41)) < 30] = np.nan
+    for index, (left, _) in enumerate(levels):
+        low, high = (round(each * 2 ** (len(levels) - 1 - index)) for each in span)
+        if left.size * (high - low) <= _LARGEST_VOLUME and high - low < WIDEST_RANGE:
             break
-    return cv2.resize(disparity * 2**index, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    disparity = match_semiglobal(*levels[index], low, high)
+    # The matcher carries its neighbours' depth across a blank sky as readily as across a blank wall.
+    np.putmask(disparity, _blank(left), np.nan)
+    return cv2.resize(disparity * 2**index, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) if index else disparity
 
 
-def _range(matches: np.ndarray, shape: tuple[int, ...]) -> tuple[float, float]:
-    """The disparities of the matches that their neighbours bear out, with a margin."""
-    grid = np.full((shape[0] // 2 + 1, shape[1] // 2 + 1), -30000, np.int16)
-    grid[matches[:, 1].astype(int) // 2, matches[:, 0].astype(int) // 2] = matches[:, 2] * 4
-    cv2.filterSpeckles(grid, -30000, 14, 3)
-    sure = grid[grid > -30000] / 4
-    if not sure.size:
-        return -1, shape[1] / 2
+def _blank(image: np.ndarray) -> np.ndarray:
+    small = _halve(image)
+    texture = cv2.absdiff(cv2.blur(small, (3, 3)), cv2.blur(small, (11, 11)))
+    return _double(cv2.blur(cv2.min(texture, 3) * 80, (21, 21)), image.shape) < 30
+
+
+def _range(coarse: tuple[np.ndarray, np.ndarray]) -> tuple[float, float] | None:
+    """The disparities of a pair, with a margin, from matching it at half its size over the whole width."""
+    left, right = map(_halve, coarse)
+    reach = min(left.shape[1] * 7 // 8, WIDEST_RANGE // 6)
+    fine = match_even_rows(left, right, -reach, reach)
+    cv2.filterSpeckles(fine, UNKNOWN, 12, FINE // 2)
+    sure = 2 * (fine[fine != UNKNOWN] / FINE - reach)
+    sure = sure[_in_front(sure)]
+    if len(sure) < _FEWEST_MATCHES:
+        return None
     margin = 1.5 + 0.1 * np.ptp(sure)
     return sure.min() - margin, sure.max() + margin

@@ -10,17 +10,14 @@ _REACH = 4
 _DEGREE = 4
 
 
-@compiled(fastmath=True)
-def sure_matches(left: np.ndarray, right: np.ndarray, step: int) -> np.ndarray:
-    """Rows of x, y, disparity for the grid points whose best match along the row is clearly better than any other."""
-    height, width = left.shape
-    places = width - 2 * _REACH
-    found = np.empty(((height // step + 1) * (width // step + 1), 3), np.float64)
-    cost = np.empty(places, np.int16)
+@compiled(fastmath=True, _nrt=False)
+def _search(left: np.ndarray, right: np.ndarray, step: int, cost: np.ndarray, found: np.ndarray) -> int:
+    (height, width), places = left.shape, cost.size
     count = 0
     for y in range(_REACH, height - _REACH, step):
         for x in range(_REACH + (y // step % 2) * step // 2, width - _REACH, step):
-            cost[:] = 0
+            for place in range(places):
+                cost[place] = 0
             for row in range(y - _REACH, y + _REACH + 1):
                 for offset in range(2 * _REACH + 1):
                     value, line = left[row, x - _REACH + offset], right[row, offset:]
@@ -28,16 +25,27 @@ def sure_matches(left: np.ndarray, right: np.ndarray, step: int) -> np.ndarray:
                         cost[place] = np.int16(
                             cost[place] + np.uint8(max(value, line[place]) - min(value, line[place]))
                         )
-            best = np.argmin(cost)
+            key = rival = np.int32(1 << 30)
+            for place in range(places):
+                key = min(key, np.int32(cost[place] << 15 | place))
+            best = key & 32767
             if best == 0 or best == places - 1:
                 continue
+            for place in range(places):
+                rival = min(rival, np.int32(cost[place] | (abs(place - best) <= 2) << 15))
             before, least, after = cost[best - 1], cost[best], cost[best + 1]
-            cost[max(best - 2, 0) : best + 3] = 32767
-            if least < 0.8 * cost.min():
+            if least < 0.8 * rival:
                 shift = (before - after) / (2 * (max(before, after) - least) + 1e-9)
-                found[count] = float(x), float(y), x - _REACH - best - shift
+                found[count, 0], found[count, 1], found[count, 2] = x, y, x - _REACH - best - shift
                 count += 1
-    return found[:count]
+    return count
+
+
+def sure_matches(left: np.ndarray, right: np.ndarray, step: int) -> np.ndarray:
+    """Rows of x, y, disparity for the grid points whose best match along the row is clearly better than any other."""
+    height, width = left.shape
+    found = np.empty(((height // step + 1) * (width // step + 1), 3))
+    return found[: _search(left, right, step, np.empty(width - 2 * _REACH, np.int16), found)]
 
 
 def _powers(values: np.ndarray, size: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from weld_surface.cylinder import Cylinder, fit_cylinder
 from weld_surface.depth_camera import DepthCamera
 from weld_surface.pair_pose import PairPose, UnusableError
 from weld_surface.pairing import Keyframe
-from weld_surface.projection import heights_from, project
+from weld_surface.projection import heights_from
 from weld_surface.unrolling import Grid
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
 from weld_surface.weld_finder import find_weld
@@ -142,4 +142,4 @@ def warm_up() -> None:
     grey = cv2.blur(np.random.default_rng(0).integers(0, 255, (128, 256), np.uint8), (3, 3))
     disparity = match(grey, np.roll(grey, -4, axis=1), pipe=True)
     cells = np.zeros(2), np.zeros(2, np.float32), 1.0
-    project(*cells, heights_from(disparity, np.eye(4), *cells, np.ones((3, 4))), np.ones((3, 4)))
+    heights_from(disparity, np.eye(4), *cells, np.ones((3, 4)))
