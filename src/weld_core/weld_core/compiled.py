@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numba.extending
 import numpy as np
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit`, cached and without the GIL. Division by zero gives infinity or NaN, as in NumPy.
 
-    The cache knows the function's own file, so what it calls and its constants must be in that file or in a
-    module of the same package that is imported whole.
+    A change to the function's module, or to a module whose compiled code it imports, compiles it anew.
     """
     if function is None:
         return partial(compiled, **options)
@@ -44,14 +44,23 @@ def cache_folder() -> Path | None:
     return None
 
 
+def _sources(names: dict[str, Any]) -> list[str]:
+    """A module's file, those of the compiled functions that it imports, and those of the siblings it imports whole."""
+    files = [names["__file__"]]
+    for value in names.values():
+        if numba.extending.is_jitted(value) and value.py_func.__globals__ is not names:
+            files += _sources(value.py_func.__globals__)
+        elif inspect.ismodule(value) and value.__package__ == names["__package__"]:
+            files.append(inspect.getfile(value))
+    return list(dict.fromkeys(files))
+
+
 class _BySource:
     """A Numba cache locator that goes by a module's name and text. Numba's own go by its path."""
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         self._py_file, self._line = file, function.__code__.co_firstlineno
-        kin = [each for each in function.__globals__.values() if inspect.ismodule(each)]
-        files = [inspect.getfile(each) for each in kin if each.__package__ == function.__globals__["__package__"]]
-        text = b"".join(Path(each).read_bytes() for each in (file, __file__, *files))
+        text = b"".join(Path(each).read_bytes() for each in (__file__, *_sources(function.__globals__)))
         text += f"{numba.__version__} {np.__version__}".encode()
         self._name = f"{function.__module__}-{hashlib.sha256(text).hexdigest()[:16]}"
 

@@ -49,6 +49,13 @@ def right_from_left(left: Camera, right: Camera) -> np.ndarray:
     return pose
 
 
+def resample(image: np.ndarray, x: np.ndarray, y: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
+    """Linear `cv2.remap`, which for 8-bit colour is over twice as fast with a fourth channel."""
+    if image.shape[2:] != (3,):
+        return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border)
+    return cv2.cvtColor(resample(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA), x, y, border), cv2.COLOR_BGRA2BGR)
+
+
 @dataclass(frozen=True)
 class Rectifier:
     """Two ideal cameras side by side. `turns` take points from each real camera's frame to its ideal one's."""
@@ -111,7 +118,7 @@ class Rectifier:
         shrink = camera.k[0, 0] / self.focal
         if shrink > 1.3:
             image = cv2.GaussianBlur(image, (0, 0), 0.4 * shrink)
-        return cv2.remap(image, *self._maps[index], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return resample(image, *self._maps[index], cv2.BORDER_REPLICATE)
 
     def points(self, disparity: np.ndarray, step: int = 1) -> np.ndarray:
         """[H, W, 3] points in metres, in the ideal left camera's frame, from every `step`-th pixel; NaN if unknown."""

@@ -28,6 +28,8 @@ _DEPTH_LAG_NS = 20_000_000
 class Surveyor:
     def __init__(self, left: Camera, right: Camera, mount: np.ndarray, right_mount: np.ndarray | None = None) -> None:
         """Mounts are poses in base_link, in metres. The right one is needed only if it is a depth camera."""
+        # Freeing one large block makes glibc keep freed memory, not fault it in anew for every map of every view.
+        np.empty(30 << 20, np.uint8)
         self._rig = left, right, mount, right_mount
         #: Why the latest frame that could not be decoded could not.
         self.unreadable: InputError | None = None

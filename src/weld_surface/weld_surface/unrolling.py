@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from weld_core.compiled import compiled
 from weld_core.filters import blur, fill_gaps, shrink
-from weld_stereo.rectification import Rectifier
+from weld_stereo.rectification import Rectifier, resample
 from weld_surface.cylinder import Cylinder
 from weld_surface.projection import heights_from, project
 from weld_surface.view import CELL_MM, STATION
@@ -42,6 +43,32 @@ class _Comparison:
     level: np.ndarray
     both: np.ndarray
     mismatch: np.ndarray
+
+
+def _compare(laid: list[np.ndarray]) -> _Comparison:
+    # Whatever runs along the weld is taken out: the line of shine on a cap or in a groove is an image of the
+    # lamp, and lies at another depth than the steel. Dividing by the mean evens out the cameras' gains.
+    means = [cv2.resize(blur(shrink(each, STATION, 1), (7, 1)), each.shape[::-1]) for each in laid]
+    level, both, mismatch = np.empty((3, *laid[0].shape), np.float32)
+    _combine(*(each.ravel() for each in (*laid, *means, level, both, mismatch)))
+    return _Comparison(laid, level, both, mismatch)
+
+
+@compiled(_nrt=False)
+def _combine(
+    left: np.ndarray,
+    right: np.ndarray,
+    left_mean: np.ndarray,
+    right_mean: np.ndarray,
+    level: np.ndarray,
+    both: np.ndarray,
+    mismatch: np.ndarray,
+) -> None:
+    one = np.float32(1)
+    for cell in range(left.size):
+        a, b = left[cell] / left_mean[cell] - one, right[cell] / right_mean[cell] - one
+        mean = (left_mean[cell] + right_mean[cell]) * np.float32(0.5)
+        level[cell], both[cell], mismatch[cell] = mean, (a + b) * mean, (b - a) * mean
 
 
 def _dull_section(height: np.ndarray, level: np.ndarray) -> np.ndarray:
@@ -84,9 +111,7 @@ class Grid:
         return Unrolled(colour, [grey], height, known, height, known * np.float32(100), self._pixel_sizes())
 
     def _laid(self, colour: np.ndarray, height: np.ndarray) -> np.ndarray:
-        return cv2.remap(
-            colour, *project(self._angles, self._axial, self._radius, height, self._cameras[0]), cv2.INTER_LINEAR
-        )
+        return resample(colour, *project(self._angles, self._axial, self._radius, height, self._cameras[0]))
 
     def unroll(self, colour: np.ndarray, greys: list[np.ndarray], coarse: np.ndarray) -> Unrolled:
         """Both images are laid on the surface; where they disagree, the surface is moved until they agree."""
@@ -97,17 +122,19 @@ class Grid:
         sources = [grey + np.float32(_BLACK) for grey in greys]
         # Stereo locks onto the line of shine on a glossy cap. Where the section of the view's dull rows fits the
         # images better than stereo's heights do, it takes their place.
-        first = self._compare(sources, height)
+        first = _compare(self._both_laid(sources, height))
         section = _dull_section(height, first.level)
-        other = self._compare(sources, section)
+        other = _compare(self._both_laid(sources, section))
         better = blur(shrink(other.mismatch**2 - first.mismatch**2, 4, 4), (7, 3)) < 0
-        height = np.where(cv2.resize(better.view(np.uint8), size, interpolation=cv2.INTER_NEAREST), section, height)
+        better = cv2.resize(better.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+        height = cv2.copyTo(section, better, height)
+        laid = [cv2.copyTo(new, better, old) for new, old in zip(other.laid, first.laid, strict=True)]
 
         def sloping(image: np.ndarray) -> np.ndarray:
             return cv2.Sobel(image, -1, 0, 1, ksize=1) * along + cv2.Sobel(image, -1, 1, 0, ksize=1) * across
 
-        for window in _WINDOWS:
-            seen = self._compare(sources, height)
+        for number, window in enumerate(_WINDOWS):
+            seen = _compare(self._both_laid(sources, height) if number else laid)
             slope = sloping(seen.both)
             misfit = blur(seen.mismatch * seen.mismatch, (9, 5)) + _NOISE_FLOOR
             pull = slope * known / misfit
@@ -122,17 +149,11 @@ class Grid:
         weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3) * signal * signal
         return Unrolled(self._laid(colour, height), seen.laid, height, known, asked, weight, self._pixel_sizes())
 
-    def _compare(self, greys: list[np.ndarray], height: np.ndarray) -> _Comparison:
+    def _both_laid(self, greys: list[np.ndarray], height: np.ndarray) -> list[np.ndarray]:
         maps = [project(self._angles, self._axial, self._radius, height, camera) for camera in self._cameras]
-        laid = [
+        return [
             cv2.remap(grey, *xy, cv2.INTER_LINEAR, borderValue=_BLACK) for grey, xy in zip(greys, maps, strict=True)
         ]
-        # Whatever runs along the weld is taken out: the line of shine on a cap or in a groove is an image of the
-        # lamp, and lies at another depth than the steel. Dividing by the mean evens out the cameras' gains.
-        means = [cv2.resize(blur(shrink(each, STATION, 1), (7, 1)), each.shape[::-1]) for each in laid]
-        level = (means[0] + means[1]) / 2
-        left, right = (each / mean - 1 for each, mean in zip(laid, means, strict=True))
-        return _Comparison(laid, level, (left + right) * level, (right - left) * level)
 
     def _sight(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From each square of STATION cells to a camera: along the lap, along the pipe and outwards."""
