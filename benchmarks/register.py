@@ -27,7 +27,7 @@ def rendered(work, count):
 
     def render(seed):
         if not (folder := work / f"W-{seed:03d}").exists():
-            options = f"--seed {seed} --diameter 100 --fps 2 --flaws crack,undercut".split()
+            options = f"--seed {seed} --diameter 100 --fps 3 --flaws crack,undercut".split()
             subprocess.run([WELD, "simulate", "lap", "--out", folder, *options], check=True, stdout=subprocess.DEVNULL)
         return folder
 
@@ -72,13 +72,13 @@ def scaling(work, scratch, count=16):
 
 def large_register(model, out, count):
     """Copies of one report along a winding line. One in ten is to repair, and two in ten are to review."""
-    record, rng = read_record(model) | {"profile": None}, np.random.default_rng(0)
+    record, rng = read_record(model) | {"profile": None, "unseen": [], "coverage": 1.0}, np.random.default_rng(0)
     heading = np.cumsum(rng.normal(0, 0.02, count))
     places = np.cumsum(np.c_[np.cos(heading), 1.6 * np.sin(heading)], axis=0) * 12 / 111_320 + [52, 5]
     for number, (latitude, longitude) in enumerate(places.tolist()):
         verdict = str(rng.choice(["reject", "review", "accept"], p=[0.1, 0.2, 0.7]))
         digest = sha256(str(number).encode()).hexdigest()
-        findings = [each | {"status": verdict} for each in record["findings"] if verdict != "accept"]
+        findings = [each | {"status": verdict} for each in record["findings"][:2] if verdict != "accept"]
         copy = record | {"id": digest[:16], "weld": f"W-{number}", "verdict": verdict, "findings": findings}
         copy |= {
             "input": {"name": "copy", "sha256": digest},

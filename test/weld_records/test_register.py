@@ -155,7 +155,7 @@ def test_a_write_that_finds_no_room_loses_nothing(tmp_path, room):
 
     def without_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-        with Register(tmp_path) as register, pytest.raises((OSError, InputError)):
+        with Register(tmp_path) as register, pytest.raises(InputError):
             register.file(rerun)
 
     assert in_a_child(without_room) == 0

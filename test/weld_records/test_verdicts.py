@@ -110,6 +110,13 @@ def test_only_a_person_clears_a_finding(register, later):
     assert decide(register, filed, "dismiss") == "accept"
 
 
+def test_a_gauge_reading_is_held_to_the_limits_now_in_force(register):
+    filed = register.file(lap("a", flaw("undercut", 50, depth_mm=0.5)))
+    assert decide(register, filed, "gauge", depth_mm=0.45) == "accept"
+    register.file(lap("a", wall_mm=4.0))
+    assert register.verdict(filed.joint) == "reject"
+
+
 def test_a_rerun_that_gives_the_wall_settles_what_only_lacked_it(register):
     pore, crack = flaw("porosity", 50, 1, TWO), flaw("crack", 200)
     register.file(lap("a", pore, crack, wall_mm=None))

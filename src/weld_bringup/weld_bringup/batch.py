@@ -3,19 +3,23 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+import cv2
 from tqdm import tqdm
 
 from weld_bringup.finished import Finished, stamp_of, work_key
 from weld_bringup.inspector import Inspector
-from weld_bringup.workers import Workers, in_this_process, on_dask, on_each_core
+from weld_bringup.options import message_of
+from weld_bringup.workers import ClusterLostError, Workers, in_this_process, on_dask, on_each_core
 from weld_core.errors import InputError
 from weld_core.inputs import Input, find_inputs
 from weld_core.settings import Job, Topics, Voting
+from weld_core.threads import cores
 from weld_fusion.standard import Standard
 from weld_records.draft import Draft
 from weld_records.record import Record
@@ -82,6 +86,7 @@ class _Work:
     def __call__(self, source: Input) -> Draft:
         if self.key and self.key != _key_here(self.inspector):
             raise InputError("the worker has other code, models or limits files than this machine, or not at that path")
+        cv2.setNumThreads(cores())
         return self.inspector.inspect(source)
 
 
@@ -100,7 +105,7 @@ class _Entry:
 class _Batch:
     def __init__(self, stack: ExitStack, out: Path, inspector: Inspector, scheduler: str | None) -> None:
         self._stack, self._out, self._scheduler = stack, out, scheduler
-        self._key = _key_here(inspector)
+        self._key = stack.enter_context(ThreadPoolExecutor(1)).submit(_key_here, inspector)  # While the models load.
         self._opened = (out / NAME).exists()
         self._inspector = replace(inspector, welds=self._register.welds() if self._opened else WeldList())
         self._failures: list[tuple[Input, str]] = []
@@ -115,7 +120,7 @@ class _Batch:
 
     @cached_property
     def _finished(self) -> Finished:
-        return Finished(self._register, self._key, self._inspector.welds)
+        return Finished(self._register, self._key.result(), self._inspector.welds)
 
     def run(self, sources: Sequence[Input | InputError]) -> Iterator[Inspected | Failed]:
         entries = [self._entry(source) for source in sources]
@@ -156,7 +161,7 @@ class _Batch:
 
     def _workers(self, todo: int, inputs: int) -> AbstractContextManager[Workers]:
         if self._scheduler and todo:
-            return on_dask(_Work(self._inspector, self._key), self._scheduler)
+            return on_dask(_Work(self._inspector, self._key.result()), self._scheduler)
         if inputs > 1 and todo:
             return on_each_core(_Work(self._inspector), todo)
         return in_this_process(_Work(replace(self._inspector, progress=True)))
@@ -165,6 +170,8 @@ class _Batch:
         try:
             draft = result()
             self._check_copy(draft.record, entry.source)
+        except ClusterLostError:
+            raise
         except Exception as error:
             return self._failed(entry.source, error)
         filed = self._register.file(draft)
@@ -189,11 +196,6 @@ class _Batch:
         reason = message_of(error if expected else InputError(" ".join(repr(error).split())), source.name)
         self._failures.append((source, reason))
         return Failed(reason, error)
-
-
-def message_of(error: Exception, about: object) -> str:
-    text = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-    return text if text.startswith(str(about)) else f"{about}: {text}"
 
 
 def _absolute(source: Input) -> Input:

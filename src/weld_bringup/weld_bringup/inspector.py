@@ -9,7 +9,8 @@ import cv2
 from tqdm import tqdm
 
 from weld_core.images import read_image
-from weld_core.inputs import Input
+from weld_core.inputs import Input, is_dicom
+from weld_core.radiograph_settings import Radiography
 from weld_core.samples import Frame
 from weld_core.settings import Job, Topics, Voting, json_object
 from weld_records.band import Band
@@ -85,6 +86,10 @@ class Inspector:
 
     def _images(self, source: Input) -> Draft:
         job = self.welds.complete(self.job, source.name)
+        if job.images_as != "photos" or is_dicom(source.paths[0]):
+            from weld_bringup import radiographs
+
+            return radiographs.inspect(source, job, Radiography())
         from weld_fusion.photos import PhotoPipeline
 
         pipeline = PhotoPipeline(job, self.voting)

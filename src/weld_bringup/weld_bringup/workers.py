@@ -1,13 +1,14 @@
 """Where inputs are inspected: in this process, in one process for each core, or on a Dask cluster."""
 
 import itertools
+import logging
 import multiprocessing
 import os
 import queue
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +21,10 @@ from weld_core.threads import cores
 
 _CONNECT_S = 20
 _DIED = "the worker died each time that it read this input; it may have run out of memory"
+
+
+class ClusterLostError(InputError):
+    """No input's fault, so it ends the run."""
 
 
 @dataclass(frozen=True)
@@ -106,27 +111,31 @@ def _work_on(item: Any) -> Any:
 def on_dask(work: Callable[[Any], Any], address: str) -> Iterator[Workers]:
     """Dask runs again what a lost worker had started or held."""
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
 
-    def wait_for(future: Any) -> Any:
+    @contextmanager
+    def explained() -> Iterator[None]:
         try:
-            return future.result()
+            yield
         except KilledWorker:
             raise InputError(_DIED) from None
+        except (CancelledError, ClosedClientError):
+            raise ClusterLostError(f"the scheduler at {address} was lost; run this again to do the rest") from None
+
+    @explained()
+    def start(item: Any) -> Callable[[], Any]:
+        return explained()(client.submit(_on_one_thread, shared, item, pure=False, priority=-next(order)).result)
 
     try:
-        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+        client, order = Client(address, timeout=_CONNECT_S, set_as_default=False), itertools.count()
     except (OSError, ValueError):
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there") from None
-    order = itertools.count()
     with client:
-        # A task on the scheduler, unlike scattered data, is made again when the worker that holds it is lost.
+        # The result of a task, unlike scattered data, is made again when the worker that holds it is lost.
         shared = client.submit(_as_it_is, work, pure=False)
-
-        def start(item: Any) -> Callable[[], Any]:
-            task = client.submit(_on_one_thread, shared, item, pure=False, priority=-next(order))
-            return partial(wait_for, task)
-
-        yield Workers(start, max(8 * sum(client.nthreads().values()), 64))
+        if not (threads := sum(client.nthreads().values())):
+            logging.warning("weld: waiting for a worker to join %s", address)
+        yield Workers(start, max(8 * threads, 64))
 
 
 def _as_it_is(work: Any) -> Any:

@@ -1,1 +1,1 @@
-"""An inspection's record, report and mesh."""
+"""An inspection's record and report, the register of joints, and the review pages."""

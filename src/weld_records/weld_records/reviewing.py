@@ -52,7 +52,7 @@ def reviewed(revisions: Sequence[Record], decisions: Sequence[Decision], doubts:
             flaw.decisions = kept if decision.action == "reopen" else (*kept, decision)
     # What an earlier revision left open stays so; the rest of it is history.
     standing = [flaw for flaw in flaws.values() if flaw.decisions or _is_open(flaw, latest, len(revisions))]
-    findings = _graded(standing, _around(latest))
+    findings = _graded(standing, latest)
     live = [each for each in findings if not each["dismissed"]]
     gaps = _gaps(latest, decisions, doubts)
     left = {gap["status"] for gap in gaps if not gap["cleared"]}
@@ -171,20 +171,17 @@ def _edited(flaw: _Flaw) -> Finding:
     return finding
 
 
-def _graded(flaws: list[_Flaw], around: float | None) -> list[Record]:
-    """Each by the standard that it was found under, among the other flaws of its lap or picture."""
+def _graded(flaws: list[_Flaw], record: Record) -> list[Record]:
+    """By the limits that are now in force, each among the other flaws of its lap or picture."""
     pictures = defaultdict(list)
     for flaw in flaws:
         if not _dismissed(flaw):
             pictures[flaw.finding.get("image")].append(flaw)
     regraded: dict[str, Finding] = {}
     for group in pictures.values():
-        if not any(flaw.decisions for flaw in group):
-            continue
-        edited = [_edited(flaw) for flaw in group]
-        for revision, record in {flaw.found_in["revision"]: flaw.found_in for flaw in group}.items():
-            graded = zip(group, grade(edited, _standard_of(record), _around(record) or around), strict=True)
-            regraded |= {flaw.key: finding for flaw, finding in graded if flaw.found_in["revision"] == revision}
+        if any(flaw.decisions for flaw in group):
+            graded = grade([_edited(flaw) for flaw in group], _standard_of(record), _around(record))
+            regraded |= {flaw.key: finding for flaw, finding in zip(group, graded, strict=True)}
     return [_standing(flaw, regraded.get(flaw.key)) for flaw in flaws]
 
 

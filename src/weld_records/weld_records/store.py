@@ -66,10 +66,11 @@ class Store:
         """Write files safely to disk, into a new folder that is dropped unless it is moved."""
         name = f"{_INCOMING}/{uuid.uuid4().hex}"
         folder = self.out / name
-        folder.mkdir(parents=True)
-        for file, content in files.items():
-            (folder / file).write_bytes(content)
-            _sync(folder / file)
+        with self._explained():
+            folder.mkdir(parents=True)
+            for file, content in files.items():
+                (folder / file).write_bytes(content)
+                _sync(folder / file)
         for each in (folder, folder.parent):
             _sync(each)
         return name
@@ -86,6 +87,8 @@ class Store:
             yield
         except sqlite3.DatabaseError as error:
             raise InputError(f"{self.out / NAME}: {error}") from None
+        except OSError as error:
+            raise InputError(f"{self.out}: {error.strerror}") from None
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
