@@ -8,6 +8,7 @@
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_surface</exec_depend>
   <exec_depend>weld_fusion</exec_depend>
+  <exec_depend>weld_radiography</exec_depend>
   <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-openpyxl</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>

@@ -18,6 +18,7 @@ from weld_bringup.options import message_of
 from weld_bringup.workers import ClusterLostError, Workers, in_this_process, on_dask, on_each_core
 from weld_core.errors import InputError
 from weld_core.inputs import Input, find_inputs
+from weld_core.radiograph_settings import Radiography
 from weld_core.settings import Job, Topics, Voting
 from weld_core.threads import cores
 from weld_fusion.standard import Standard
@@ -56,6 +57,7 @@ def inspect_all(
     job: Job,
     voting: Voting | None = None,
     topics: Topics | None = None,
+    radiography: Radiography | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Inspected | Failed]:
     """One result for each input, in their order; each is saved before it is given.
@@ -64,8 +66,9 @@ def inspect_all(
     """
     Standard.of(job)  # A bad limits file is refused before any work is done.
     sources = list(find_inputs(paths, skip=out))
+    inspector = Inspector(job, voting or Voting(), topics or Topics(), radiography or Radiography())
     with ExitStack() as stack:
-        batch = _Batch(stack, out, Inspector(job, voting or Voting(), topics or Topics()), scheduler)
+        batch = _Batch(stack, out, inspector, scheduler)
         try:
             yield from batch.run(sources)
         except BaseException:
@@ -92,7 +95,7 @@ class _Work:
 
 @lru_cache(maxsize=1)
 def _key_here(inspector: Inspector) -> str:
-    return work_key(inspector.job, inspector.voting, inspector.topics)
+    return work_key(inspector.job, inspector.voting, inspector.topics, inspector.radiography)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,17 @@ from tqdm import tqdm
 from weld_bringup.batch import Failed, Inspected, inspect_all
 from weld_bringup.options import chosen
 from weld_bringup.registering import import_list
+from weld_core.radiograph_settings import Radiography
 from weld_core.settings import Job, Topics, Voting
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = chosen(Job, arguments), chosen(Voting, arguments), chosen(Topics, arguments)
+    settings = (
+        chosen(Job, arguments),
+        chosen(Voting, arguments),
+        chosen(Topics, arguments),
+        chosen(Radiography, arguments),
+    )
     if arguments.weld_list:
         import_list(arguments.weld_list, arguments.out, sys.stderr if arguments.json else sys.stdout)
     counts: Counter[str] = Counter()

@@ -33,6 +33,7 @@ class Inspector:
     job: Job
     voting: Voting = field(default_factory=Voting)
     topics: Topics = field(default_factory=Topics)
+    radiography: Radiography = field(default_factory=Radiography)
     welds: WeldList = field(default_factory=WeldList)
     #: Whether a bar shows the progress through each input.
     progress: bool = False
@@ -89,7 +90,7 @@ class Inspector:
         if job.images_as != "photos" or is_dicom(source.paths[0]):
             from weld_bringup import radiographs
 
-            return radiographs.inspect(source, job, Radiography())
+            return radiographs.inspect(source, job, self.radiography)
         from weld_fusion.photos import PhotoPipeline
 
         pipeline = PhotoPipeline(job, self.voting)

@@ -9,16 +9,18 @@ import yaml
 from weld_core.detections import Detections
 from weld_core.errors import InputError
 from weld_core.files import staged
-from weld_core.kinds import ISO6520, PHOTO_LABELS, SHAPE_KINDS
+from weld_core.kinds import PHOTO_LABELS, SHAPE_KINDS
 from weld_core.yolo_labels import write_boxes
 from weld_fusion.voting import Space
+from weld_radiography.labels import LABELS
 from weld_records.draft import Pictures
 from weld_records.pictures import jpeg
 from weld_records.record import Record, finding_of
 from weld_records.register import Register
 from weld_surface.view import CELL_MM
 
-_CROP_MM = 64.0
+#: As long as the photos that the small networks learn from, so that a lap keeps its scale.
+_CROP_MM = 416 * CELL_MM
 _VALIDATION_EVERY = 5
 
 #: A picture, and its findings with their boxes in fractions of its size.
@@ -33,7 +35,7 @@ def export_data_set(register: Register, folder: Path, images_as: str = "photos")
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty")
     sources = ("photos", "lap") if images_as == "photos" else (images_as,)
-    names = list(PHOTO_LABELS if images_as == "photos" else ISO6520)
+    names = list(PHOTO_LABELS if images_as == "photos" else LABELS)
     joints = count = 0
     with staged(folder) as partial:
         for joint in map(register.joint, register.decided()):
@@ -41,8 +43,8 @@ def export_data_set(register: Register, folder: Path, images_as: str = "photos")
             for record in (each.record for each in joint.inspections if each.record["source"] in sources):
                 kept = Pictures.in_folder(record, register.out / record["id"])
                 for index, (image, boxes) in enumerate(_pictures(kept) if "images" in record else _crops(kept), 1):
-                    if all(finding["status"] != "review" for _, finding in boxes):
-                        _write(partial, split, f"{record['id']}_{index}", (image, boxes), names)
+                    if (truth := _labelled(boxes, names)) is not None:
+                        _write(partial, split, f"{record['id']}_{index}", image, truth, names)
                         count += 1
             joints += count > before
         if not count:
@@ -52,18 +54,24 @@ def export_data_set(register: Register, folder: Path, images_as: str = "photos")
     return count
 
 
-def _write(root: Path, split: str, name: str, sample: _Sample, names: list[str]) -> None:
-    image, boxes = sample
-    # The image voters call a flaw that has no class a bad weld, and leave shapes to the gauge.
-    rows = [
-        (box.clip(0, 1), 1.0, kind if kind in names else "bad_weld")
-        for box, finding in boxes
-        if (kind := finding["kind"]) in names or kind not in SHAPE_KINDS
-    ]
+def _labelled(boxes: list[tuple[np.ndarray, Record]], names: list[str]) -> Detections | None:
+    """None if a flaw would pass for background: one that is still to review, or that no class stands for."""
+    rows = []
+    for box, finding in boxes:
+        kind = finding["kind"]
+        if finding["status"] == "review" or not {kind, "bad_weld"} & {*names}:
+            return None
+        # The image voters call a flaw that has no class a bad weld, and leave shapes to the gauge.
+        if kind in names or kind not in SHAPE_KINDS:
+            rows.append((box.clip(0, 1), 1.0, kind if kind in names else "bad_weld"))
+    return Detections.of(rows)
+
+
+def _write(root: Path, split: str, name: str, image: np.ndarray, truth: Detections, names: list[str]) -> None:
     for part in ("images", "labels"):
         (root / part / split).mkdir(parents=True, exist_ok=True)
     (root / "images" / split / f"{name}.jpg").write_bytes(jpeg(image))
-    write_boxes(root / "labels" / split / f"{name}.txt", Detections.of(rows), names)
+    write_boxes(root / "labels" / split / f"{name}.txt", truth, names)
 
 
 def _decided(record: Record) -> list[Record]:

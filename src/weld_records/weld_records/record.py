@@ -162,17 +162,20 @@ def _rounded(values: dict[str, Any], digits: int = 2) -> dict[str, Any]:
     }
 
 
-def finding_record(finding: Finding) -> Record:
+def finding_record(finding: Finding, inside: bool = False) -> Record:
+    """A pore `inside` the weld has another number than one on its surface."""
+    # A hundredth of a square or cubic millimetre is too coarse for a small pore.
+    fine = {name: float(f"{size:.4g}") for name, size in finding.sizes.items() if name in ("area_mm", "volume_mm")}
     return {
         "kind": finding.kind,
-        "iso6520": ISO6520[finding.kind],
+        "iso6520": "2011" if inside and finding.kind == "porosity" else ISO6520[finding.kind],
         "status": finding.status,
         "votes": [voter for voter in dict.fromkeys((*VOTERS, *sorted(finding.votes))) if voter in finding.votes],
         "scores": _rounded(dict(sorted(finding.votes.items()))),
         "confirmed": finding.confirmed,
         "also": list(finding.also),
         **dict.fromkeys(("angle_deg", "axial_mm", "length_mm", "depth_mm", "height_mm")),
-        **_rounded(finding.sizes),
+        **_rounded(finding.sizes) | fine,
         "uncertainty": _rounded(finding.uncertainties),
         "limits": [_rounded(asdict(check)) for check in finding.checks],
         "extent": finding.extent and [round(float(end), 2) for end in finding.extent],

@@ -177,11 +177,13 @@ def _graded(flaws: list[_Flaw], record: Record) -> list[Record]:
     for flaw in flaws:
         if not _dismissed(flaw):
             pictures[flaw.finding.get("image")].append(flaw)
-    regraded: dict[str, Finding] = {}
+    regraded: dict[str, Record] = {}
     for group in pictures.values():
         if any(flaw.decisions for flaw in group):
-            graded = grade([_edited(flaw) for flaw in group], _standard_of(record), _around(record))
-            regraded |= {flaw.key: finding for flaw, finding in zip(group, graded, strict=True)}
+            standard, diameter = _standard_of(record), record["pipe"]["diameter_mm"]
+            weld_mm = diameter and np.pi * diameter if standard.inside else _around(record)
+            graded = zip(group, grade([_edited(flaw) for flaw in group], standard, weld_mm), strict=True)
+            regraded |= {flaw.key: finding_record(finding, standard.inside) for flaw, finding in graded}
     return [_standing(flaw, regraded.get(flaw.key)) for flaw in flaws]
 
 
@@ -195,12 +197,11 @@ def _dismissed(flaw: _Flaw) -> bool:
     return bool(flaw.decisions) and flaw.decisions[-1].action == "dismiss"
 
 
-def _standing(flaw: _Flaw, regraded: Finding | None) -> Record:
+def _standing(flaw: _Flaw, regraded: Record | None) -> Record:
     finding, last = dict(flaw.finding), flaw.decisions[-1] if flaw.decisions else None
     # A decision on a neighbour can add to a summed length, but settles nothing here.
-    if regraded and (last or _STATUSES.index(regraded.status) > _rank(finding)):
-        fresh = finding_record(regraded)
-        finding |= {name: value for name, value in fresh.items() if value is not None or name not in finding}
+    if regraded and (last or _rank(regraded) > _rank(finding)):
+        finding |= {name: value for name, value in regraded.items() if value is not None}
     broken = any(check["outcome"] in ("beyond", "forbidden") for check in finding["limits"])
     if last and last.action in ("reject", "repair"):
         finding["status"] = "reject"

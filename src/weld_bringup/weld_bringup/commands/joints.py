@@ -3,18 +3,19 @@
 from pathlib import Path
 
 from weld_bringup.options import Commands, add_json, add_options
+from weld_core.radiograph_settings import Radiography
 from weld_core.settings import Job, Topics, Voting
 
 
 def add(commands: Commands) -> None:
-    sub = commands.add("inspect", "inspecting.run", "Grade joints from recordings, clouds or photos, and write reports")
+    sub = commands.add("inspect", "inspecting.run", "Grade joints from recordings, clouds, photos or radiographs")
     sub.add_argument(
         "inputs", nargs="+", type=Path, metavar="INPUT", help="A bag, an image, a cloud, or a folder to search"
     )
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="Where the reports go")
     sub.add_argument("--weld-list", type=Path, metavar="FILE", help="Import this CSV or XLSX weld list first")
     sub.add_argument("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster, not on this machine")
-    add_options(sub, Job, Voting, Topics)
+    add_options(sub, Job, Voting, Topics, Radiography)
     add_json(sub)
 
     sub = commands.add("import", "registering.import_welds", "Read a weld list into the register")
@@ -29,5 +30,5 @@ def add(commands: Commands) -> None:
     sub.add_argument("out", type=Path, metavar="DIR", help="The reports' folder")
     sub.add_argument("files", nargs="*", type=Path, metavar="FILE", help="A .csv, .xlsx or .geojson file to write")
     sub.add_argument("--data-set", type=Path, metavar="DIR", help="A new folder for the decisions, in the YOLO layout")
-    kinds = next(spec.choices for name, _, spec in Job.specs() if name == "images_as")
+    kinds = "photos", "films", "castings"
     sub.add_argument("--as", dest="images_as", choices=kinds, default="photos", help="Which pictures; laps are photos")
