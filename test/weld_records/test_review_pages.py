@@ -6,6 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from commands import json_lines, weld
 from joints import flaw, lap, photo
 from weld_records.register import Register
 from weld_records.review_app import review_app, review_server
@@ -146,3 +147,24 @@ def test_only_its_own_pages_can_post(out, headers, status):
             review_app(out, lambda: None).test_client().post(f"/joint/{joint.id}/decide", data=form, headers=headers)
         )
         assert (answer.status_code, bool(register.decided())) == (status, status == 200)
+
+
+def test_a_radiograph_is_reviewed_and_signed_like_the_rest(tmp_path):
+    assert weld("simulate", "ct", "--out", tmp_path / "ct", "--count", 1)[0] == 0
+    (record,) = json_lines("inspect", tmp_path / "ct/images", "--as", "ct", "--standard", "api1104", "--out", tmp_path)
+    client = review_app(tmp_path, lambda: None).test_client()
+
+    def post(route, **form):
+        with Register(tmp_path) as register:
+            form |= {"of": record["id"], "name": "A", "basis": register.joint(1).basis}
+        answer = client.post(f"/joint/1/{route}", data=form, headers={"Origin": "http://localhost"})
+        assert answer.status_code == 200, answer.text
+        return client.get(answer.json["next"]).text
+
+    for number in range(len(record["findings"])):
+        post("decide", action="dismiss", item=f"1-{number + 1}")
+    assert '"verdict"><span class="tag accept"' in post("decide", action="clear", item="all")
+    place = {"image": record["images"][0]["image"], "box": "10 10 30 20"}
+    assert '"verdict"><span class="tag reject"' in post("decide", action="add", item="", kind="crack", **place)
+    assert "Signed by A" in post("sign", certificate="RT2 0001", date="2027-01-31")
+    assert "Added by a person" in next(tmp_path.glob(f"signed/*/1/{record['id']}.html")).read_text()
