@@ -26,3 +26,14 @@ def test_dark_and_bright_flaws_are_sized_in_a_loose_box(length, width, turn, con
 def test_an_empty_box_holds_nothing():
     assert grow_region(scene(10, 10, 0, 0), BOX) is None
     assert grow_region(np.zeros((120, 120)), BOX) is None
+
+
+@pytest.mark.parametrize("radius", [5, 12, 22])
+def test_the_shadow_of_a_pore_is_sized_to_its_thin_edge(radius):
+    y, x = np.indices((120, 120)) - 59.5
+    pore = np.sqrt((1 - (x * x + y * y) / radius**2).clip(0))
+    neighbour = np.sqrt((1 - ((x - radius - 9) ** 2 + (y - radius - 2) ** 2) / 25).clip(0))
+    image = 150 - y * y / 60 - 30 * cv2.GaussianBlur(pore + neighbour, (0, 0), 0.7)
+    box = 60 + np.array([-1, -1, 1, 1]) * (radius + 7.0)
+    region = grow_region(image + np.random.default_rng(0).normal(0, 1, image.shape), box, shadow=True)
+    assert region.length == pytest.approx(2 * radius, rel=0.08)

@@ -3,26 +3,32 @@
 import argparse
 import json
 
-import cv2
 import numpy as np
 
 from weld_bringup.options import chosen
 from weld_core.errors import InputError
-from weld_core.images import read_image
 from weld_core.settings import Scale
 from weld_detectors.sizing import grow_region
+from weld_radiography.ct_part import find_part
+from weld_radiography.reading import read_picture
 
 
 def run(arguments: argparse.Namespace) -> int:
-    scale = chosen(Scale, arguments).mm_per_px
-    grey = cv2.cvtColor(read_image(arguments.image), cv2.COLOR_BGR2GRAY)
-    boxes = np.array(arguments.box).clip(0, np.tile(grey.shape[::-1], 2))
+    picture = read_picture(arguments.image)
+    scale = chosen(Scale, arguments).mm_per_px or picture.mm_per_px
+    width, height = np.array(picture.pixels.shape[::-1]) / picture.stretch
+    boxes = np.array(arguments.box).clip(0, [width, height] * 2) * np.tile(picture.stretch, 2)
     for given, box in zip(arguments.box, boxes, strict=True):
         if (box[2:] <= box[:2]).any():
             text = ",".join(f"{side:g}" for side in given)
-            raise InputError(f"--box {text} lies outside the image, which is {grey.shape[1]}×{grey.shape[0]}")
+            raise InputError(f"--box {text} lies outside the image, which is {width:.0f}×{height:.0f}")
+    part = find_part(picture.pixels)
     for box in boxes:
-        region = grow_region(grey, box)
+        # In the slice of a round part, the bore is closed first: a crack that opens on it would leak.
+        if part and part.outline and part.surrounds(box):
+            region = grow_region(part.excess, box)
+        else:
+            region = grow_region(picture.pixels, box, shadow=True)
         sizes = {}
         for unit, factor in {"px": 1.0, "mm": scale}.items():
             for name, power in (("length", 1), ("width", 1), ("area", 2)) if factor else ():

@@ -1,16 +1,17 @@
 """Sorting the paths that a user gives into inspections."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from weld_core.bag_files import group_parts, storage_of
+from weld_core.calibration_files import files_of_pair
 from weld_core.errors import InputError
 from weld_core.files import sha256_of
 from weld_core.images import IMAGE_SUFFIXES, images_in
 
-BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 CLOUD_SUFFIXES = (".ply", ".pcd")
+DICOM_SUFFIXES = (".dcm", ".dicom", ".diconde", ".dcn", ".ima")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov")
 
 
@@ -31,7 +32,24 @@ class Input:
     def sha256(self) -> str:
         """Of its files in order; of a bag, only those that hold messages."""
         files = [file for path in self.paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-        return sha256_of(file for file in files if self.kind != "bag" or {*BAG_SUFFIXES} & {*file.suffixes})
+        return sha256_of(file for file in files if self.kind != "bag" or storage_of(file))
+
+
+def is_dicom(path: Path) -> bool:
+    """By its suffix; or, as scanners often give none or a number, by the mark after its preamble."""
+    if path.suffix[1:].isalpha() or not path.is_file():
+        return path.suffix.lower() in DICOM_SUFFIXES
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM" and path.name != "DICOMDIR"
+
+
+def _dicoms_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != "." and is_dicom(path))
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """The image and DICOM files directly in `folder`."""
+    return images_in(folder) + _dicoms_in(folder)
 
 
 def find_inputs(paths: Iterable[Path], skip: Path) -> Iterator[Input | InputError]:
@@ -48,17 +66,19 @@ def find_inputs(paths: Iterable[Path], skip: Path) -> Iterator[Input | InputErro
             yield InputError(f"{path}: no such file or folder")
         elif path.name == "metadata.yaml":
             yield Input(path.parent, (path.parent,), "bag")
-        elif path.suffix.lower() in IMAGE_SUFFIXES:
+        elif path.suffix.lower() in IMAGE_SUFFIXES or is_dicom(path):
             yield Input(path, (path,), "images")
         elif path.suffix.lower() in CLOUD_SUFFIXES:
             yield Input(path, (path,), "cloud")
-        elif path.suffix not in BAG_SUFFIXES:
-            yield InputError(f"{path}: neither a bag ({', '.join(BAG_SUFFIXES)}), an image nor a cloud (.ply, .pcd)")
+        elif not storage_of(path):
+            yield InputError(f"{path}: neither a bag (.mcap, .db3, .bag), an image nor a cloud (.ply, .pcd)")
         elif path in bags:
             yield bags[path]
 
 
 def _search(folder: Path, skip: Path) -> Iterator[Input]:
+    if (folder / "report.json").exists() and (folder / "report.html").exists():
+        return  # A report's own pictures and mesh are no input.
     if (folder / "metadata.yaml").is_file():
         yield Input(folder, (folder,), "bag")
         return
@@ -71,25 +91,14 @@ def _search(folder: Path, skip: Path) -> Iterator[Input]:
         if path.stem == side and path.suffix.lower() in VIDEO_SUFFIXES
     ]
     if [path.stem for path in videos] == ["left", "right"]:
-        extras = [path for path in entries if path.name in ("left.yaml", "right.yaml", "imu.csv")]
+        extras = [path for path in (*files_of_pair(folder), folder / "imu.csv") if path.exists()]
         yield Input(folder, (*videos, *extras), "videos")
-    if not (folder / "report.json").exists():  # A report's own mesh is no input.
-        yield from (Input(path, (path,), "cloud") for path in entries if path.suffix.lower() in CLOUD_SUFFIXES)
-    if images := images_in(folder):
-        yield Input(folder, tuple(images), "images")
+    yield from (Input(path, (path,), "cloud") for path in entries if path.suffix.lower() in CLOUD_SUFFIXES)
+    yield from (Input(folder, tuple(files), "images") for files in (images_in(folder), _dicoms_in(folder)) if files)
     for path in entries:
         if path.is_dir() and path.resolve() != skip and not folder.resolve().is_relative_to(path.resolve()):
             yield from _search(path, skip)
 
 
 def _bags(files: list[Path]) -> Iterator[Input]:
-    """`name_0.mcap`, `name_1.mcap` and so on are one bag. Without a part 0, numbered files are separate bags."""
-    parts: dict[Path, list[tuple[int, Path]]] = {}
-    for file in files:
-        if file.suffix in BAG_SUFFIXES:
-            match = re.fullmatch(r"(.*)_(0|[1-9]\d*)", file.stem)
-            split = match and file.with_stem(f"{match[1]}_0") in files
-            first, number = (file.with_stem(f"{match[1]}_0"), int(match[2])) if match and split else (file, 0)
-            parts.setdefault(first, []).append((number, file))
-    for first, numbered in parts.items():
-        yield Input(first, tuple(file for _, file in sorted(numbered)), "bag")
+    return (Input(parts[0], parts, "bag") for parts in group_parts(files))

@@ -12,14 +12,20 @@ from weld_fusion.standard import Rule, Standard
 VERDICTS = ("reject", "incomplete", "review", "accept")
 _SUM_STEP_MM = 0.25
 _SUM_UNCERTAINTY_MM = 1.5
+#: An elongated flaw is more than this many times as long as it is wide.
+_ELONGATED = 3.0
 
 
 def grade(findings: Sequence[Finding], standard: Standard, weld_mm: float | None = None) -> list[Finding]:
-    """`weld_mm` is the circumference of a lap. Without it, rules on summed length cannot be settled."""
-    graded = []
+    """`weld_mm` is the weld's circumference. Without it, a lap's rules on summed length cannot be settled."""
+    graded, row = [], _Row(findings)
     for finding in findings:
         checks = {
-            kind: [_check(finding, rule, findings, standard, weld_mm) for rule in standard.rules_for(kind)]
+            kind: [
+                _check(finding, rule, row, standard, weld_mm)
+                for rule in standard.rules_for(kind)
+                if _fits(finding, rule)
+            ]
             or ([] if kind == "spatter" else [Check(f"no limit is set for {kind}", "", None, None, None, "unknown")])
             for kind in (finding.kind, *finding.also)
         }
@@ -29,7 +35,7 @@ def grade(findings: Sequence[Finding], standard: Standard, weld_mm: float | None
             status = "within_limits"
         else:
             # The gauge confirms all that it names; of the voters' kinds, only the leading one can reject.
-            gauged = finding.extent is not None
+            gauged = finding.extent is not None and not standard.inside
             status = "reject" if finding.confirmed and (any(broken) if gauged else broken[0]) else "review"
         graded.append(replace(finding, status=status, checks=every))
     return graded
@@ -44,17 +50,23 @@ def verdict_of(findings: Sequence[Finding], unseen: bool, needs_person: bool) ->
     return "review" if "review" in statuses or needs_person else "accept"
 
 
-def _check(
-    finding: Finding, rule: Rule, findings: Sequence[Finding], standard: Standard, weld_mm: float | None
-) -> Check:
-    measure = "" if rule.forbidden else "summed_length_mm" if rule.window else rule.measure
+def _fits(finding: Finding, rule: Rule) -> bool:
+    """A flaw whose shape is unknown comes under the rules of both."""
+    length, width = finding.sizes.get("length_mm"), finding.sizes.get("width_mm")
+    return rule.shape == "any" or not (length and width) or (length > _ELONGATED * width) == (rule.shape == "elongated")
+
+
+def _check(finding: Finding, rule: Rule, row: "_Row", standard: Standard, weld_mm: float | None) -> Check:
+    measure = "" if rule.forbidden else f"summed_{rule.measure}" if rule.window else rule.measure
     value, doubt = finding.sizes.get(rule.measure), finding.uncertainties.get(rule.measure, 0.0)
     width = finding.sizes.get("cap_width_mm")
     limit = rule.limit.at(standard.wall, width, weld_mm) if rule.limit else None
     if rule.limit and width:
         doubt = float(np.hypot(doubt, rule.limit.width * finding.uncertainties.get("cap_width_mm", 0.0)))
-    if rule.window:
-        value, doubt = _summed(finding, rule, findings, standard.wall, weld_mm)
+    if rule.window and standard.inside:
+        value, doubt = row.summed(finding, rule)
+    elif rule.window:
+        value, doubt = _summed(finding, rule, row.findings, standard.wall, weld_mm)
     if rule.needs_wall and standard.wall is None:
         limit, outcome = None, "unknown"
     elif rule.forbidden:
@@ -102,3 +114,40 @@ def _summed(
             covered[span(each)] += counts(each, sign)
         sums.append(in_windows(covered)[own].max() * _SUM_STEP_MM if counts(finding, sign) else 0.0)
     return float(np.mean(sums)), float(sums[1] - sums[0]) / 2 + _SUM_UNCERTAINTY_MM
+
+
+class _Row:
+    """The findings of one radiograph, which shows a stretch of weld and not a ring."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.findings = findings
+        self._sums: dict[Rule, tuple[np.ndarray, np.ndarray]] = {}
+
+    def summed(self, finding: Finding, rule: Rule) -> tuple[float | None, float]:
+        """As `_summed`, of lengths along the weld or of shares of its area."""
+        if finding.extent is None or (rule.measure == "area_percent" and "cap_width_mm" not in finding.sizes):
+            return None, 0.0
+        if rule not in self._sums:
+            self._sums[rule] = self._windows(rule)
+        starts, sums = self._sums[rule]
+        mine = (starts <= finding.extent[1]) & (starts + (rule.window or 0) >= finding.extent[0])
+        sure, possible = sums[:, mine].max(1)
+        return float(sure + possible) / 2, float(possible - sure) / 2
+
+    def _windows(self, rule: Rule) -> tuple[np.ndarray, np.ndarray]:
+        """Where each window starts, and what it surely and what it possibly holds."""
+        members = [
+            each for each in self.findings if rule.kind in (each.kind, *each.also) and _fits(each, rule) and each.extent
+        ]
+        spans = np.array([each.extent for each in members])
+        window = min(rule.window or 0, np.ptp(spans) + 1)
+        starts = np.r_[spans[:, 0], spans[:, 1] - window]
+        held = (np.minimum(spans[:, 1], starts[:, None] + window) - np.maximum(spans[:, 0], starts[:, None])).clip(0)
+        name = "area_mm" if rule.measure == "area_percent" else "length_mm"
+        sizes = np.array([each.sizes.get(name, 0.0) for each in members])
+        shares = np.array([each.uncertainties.get(name, 0.0) for each in members]) / np.maximum(sizes, 1e-9)
+        if rule.measure == "area_percent":
+            widths = np.array([each.sizes.get("cap_width_mm", np.inf) for each in members])
+            held *= 100 * sizes / widths / (rule.window or 0) / np.maximum(np.ptp(spans, axis=1), 1e-9)
+        confirmed = np.array([each.confirmed for each in members])
+        return starts, np.array([held @ (confirmed * (1 - shares).clip(0)), held @ (1 + shares)])

@@ -50,7 +50,12 @@ class Rule:
     measure: str = "length_mm"
     limit: Limit | None = None
     at_least: bool = False
-    #: Lengths are summed over any stretch of weld this long, counting flaws that are `deeper_than` a limit.
+    #: surface, inside (as a radiograph shows it) or anywhere.
+    where: str = "anywhere"
+    #: any, elongated or rounded.
+    shape: str = "any"
+    #: Lengths, or shares of the weld's area, are summed over any stretch of weld this long, counting flaws that are
+    #: `deeper_than` a limit.
     window: float | None = None
     deeper_than: Limit | None = None
     wall_over: float = 0.0
@@ -71,10 +76,12 @@ class Standard:
     rules: tuple[Rule, ...]
     cannot_see: tuple[str, ...]
     wall: float | None
+    #: Whether these are the rules for radiographs.
+    inside: bool = False
 
     @classmethod
-    def of(cls, job: Job) -> "Standard":
-        """The job's standard, with the rules that may hold for its wall."""
+    def of(cls, job: Job, inside: bool = False) -> "Standard":
+        """The job's standard, with the rules that may hold for its wall, on the surface or `inside` the weld."""
         shipped = {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
         name = job.standard or "iso5817-c"
         path = shipped.get(name.lower(), Path(name))
@@ -83,9 +90,10 @@ class Standard:
         standard = _read(path)
         wall = job.wall_mm
         rules = [rule for rule in standard.rules if wall is None or rule.wall_over < wall <= rule.wall_up_to]
+        rules = [rule for rule in rules if rule.where != ("surface" if inside else "inside")]
         if job.spatter_mm is not None:
             rules.append(Rule("spatter", "the job's limit on spatter", limit=Limit(fixed=job.spatter_mm)))
-        return replace(standard, rules=tuple(rules), wall=wall)
+        return replace(standard, rules=tuple(rules), wall=wall, inside=inside)
 
     def rules_for(self, kind: str) -> list[Rule]:
         return [rule for rule in self.rules if rule.kind == kind]
@@ -147,7 +155,12 @@ def _rule(entry: Any) -> Rule:
     if values.get("kind") not in ISO6520:
         raise ValueError(f"kind must be one of {', '.join(ISO6520)}")
     rule = Rule(**{"rule": values["kind"]} | values)
-    measures = _MEASURES.get(rule.kind, ("width_mm",))
+    for key, choices in (("where", ("surface", "inside", "anywhere")), ("shape", ("any", "elongated", "rounded"))):
+        if getattr(rule, key) not in choices:
+            raise ValueError(f"{key} must be one of {', '.join(choices)}")
+    if rule.measure == "area_percent" and not (rule.where == "inside" and 0 < (rule.window or 0) < math.inf):
+        raise ValueError("area_percent needs `where: inside` and a `window`")
+    measures = _MEASURES.get(rule.kind, ("width_mm", "depth_mm", "area_percent"))
     if rule.measure not in (*measures, "length_mm"):
         raise ValueError(f"the measure of {rule.kind} is one of {', '.join(measures)}, length_mm")
     if rule.forbidden == bool(rule.limit):

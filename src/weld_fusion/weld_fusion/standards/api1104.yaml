@@ -1,4 +1,4 @@
-# What shows on the outer surface, from the 19th and 20th editions. docs/standards.md gives the format.
+# From the 19th and 20th editions. docs/standards.md gives the format.
 title: API 1104 (19th and 20th editions)
 cannot_see:
   - inadequate penetration, incomplete fusion and burn-through that do not reach the cap
@@ -15,3 +15,14 @@ rules:
   - {kind: underfill, rule: crown not below the pipe's surface, forbidden: true}
   - {kind: excess, rule: crown height, measure: height_mm, limit: {fixed: 1.6}, advisory: true}
   - {kind: misalignment, rule: high-low, measure: height_mm, limit: {fixed: 3}}
+  - {kind: lack_of_penetration, rule: "inadequate penetration without high-low", where: inside, measure: length_mm, limit: {fixed: 25}}
+  - {kind: lack_of_penetration, rule: "inadequate penetration, in any 300 mm", where: inside, window: 300, limit: {fixed: 25}}
+  - {kind: lack_of_fusion, rule: "incomplete fusion", where: inside, measure: length_mm, limit: {fixed: 25}}
+  - {kind: lack_of_fusion, rule: "incomplete fusion, in any 300 mm", where: inside, window: 300, limit: {fixed: 25}}
+  - {kind: inclusion, rule: "elongated slag, width", where: inside, shape: elongated, measure: width_mm, limit: {fixed: 1.6}}
+  - {kind: inclusion, rule: "elongated slag, in any 300 mm", where: inside, shape: elongated, window: 300, limit: {fixed: 50}}
+  - {kind: inclusion, rule: "isolated slag, width", where: inside, shape: rounded, measure: width_mm, limit: {fixed: 3}}
+  - {kind: inclusion, rule: "isolated slag, in any 300 mm", where: inside, shape: rounded, window: 300, limit: {fixed: 13}}
+  - {kind: cluster, rule: "cluster porosity, diameter", where: inside, measure: length_mm, limit: {fixed: 13}}
+  - {kind: cluster, rule: "cluster porosity, in any 300 mm", where: inside, window: 300, limit: {fixed: 13}}
+  - {kind: cluster, rule: "cluster porosity, largest pore", where: inside, measure: width_mm, limit: {fixed: 1.6}}
