@@ -176,6 +176,12 @@ def test_an_old_lap_that_is_filed_after_a_repair_does_not_pass_for_its_reinspect
         assert register.verdict(register.file(old).joint) == verdict
 
 
+def test_giving_a_flawed_lap_another_number_does_not_accept_its_joint(register):
+    for draft in (lap("a", flaw("crack", 50, voters=TWO)), lap("b"), lap("a", weld="W-2")):
+        register.file(draft)
+    assert [(each["weld"], each["verdict"]) for each in register.summaries()] == [("W-1", "review"), ("W-2", "reject")]
+
+
 def test_a_wall_that_the_weld_list_contradicts_is_not_accepted(register):
     filed = register.file(lap("a"))
     register.add_welds([Weld("w-1", wall_mm=4.0)])

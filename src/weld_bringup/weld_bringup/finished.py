@@ -17,7 +17,7 @@ from weld_records.welds import WeldList
 #: These are text, whatever files they may happen to name.
 _WORDS = ("weld", "operator")
 _FINISHED = """
-    SELECT w.path, stamp, listed, revision, inspection, joint, sha256, json_extract(record, '$.weld') AS weld
+    SELECT w.path, stamp, listed, revision, inspection, i.joint, sha256, json_extract(record, '$.weld') AS weld
     FROM work w JOIN revisions r ON r.id = revision JOIN inspections i ON i.id = inspection
     WHERE key = ? AND folder = inspection AND
 """

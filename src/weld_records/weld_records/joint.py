@@ -22,9 +22,12 @@ class Inspection:
     made: str
 
     @classmethod
-    def of(cls, revisions: list[Record], made: str, decisions: list[Decision], listed: Weld | None) -> "Inspection":
-        """`decisions` are those on the whole joint."""
-        latest, doubts = revisions[-1], []
+    def of(
+        cls, revisions: list[Record], made: str, decisions: list[Decision], listed: Weld | None, renamed: list[str]
+    ) -> "Inspection":
+        """`decisions` are those on the whole joint; `renamed` are the inspections that have left it."""
+        latest = revisions[-1]
+        doubts = [f"a rerun gave this joint's inspection {name} another weld number" for name in renamed]
         if listed and listed.contradicts(wall := latest["pipe"]["wall_mm"]):
             doubts.append(f"it was graded for a wall of {wall:g} mm, but the weld list says {listed.wall_mm:g} mm")
         own = [each for each in decisions if each.inspection == latest["id"]]

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
@@ -19,6 +19,9 @@ from weld_records.record import Record
 from weld_records.report import joint_page, report_page, with_page
 from weld_records.store import NAME, Store
 from weld_records.welds import Weld, WeldList, weld_key
+
+_DECISION = ", ".join(each.name for each in fields(Decision))
+_DECISIONS = "decisions d JOIN inspections i ON i.id = inspection"
 
 
 @dataclass(frozen=True)
@@ -129,10 +132,7 @@ class Register:
 
     def decided(self) -> list[int]:
         """The joints that have decisions, in the order of their first."""
-        query = (
-            "SELECT joint FROM decisions d JOIN inspections i ON i.id = inspection GROUP BY joint ORDER BY min(d.id)"
-        )
-        return [row[0] for row in self.store.run(query)]
+        return [row[0] for row in self.store.run(f"SELECT joint FROM {_DECISIONS} GROUP BY joint ORDER BY min(d.id)")]
 
     def decide(self, decision: Decision, basis: str | None = None) -> Joint:
         """Append a decision and grade the joint again. With the `basis` that the person saw, only if that holds."""
@@ -146,9 +146,7 @@ class Register:
                 if decision.action != "reopen" and item.is_finding == (decision.action == "clear"):
                     raise InputError("only a gap is cleared by eye, and only a finding takes the other decisions")
             values = vars(decision) | {"details": json.dumps(decision.details)}
-            self.store.run(
-                f"INSERT INTO decisions ({', '.join(values)}) VALUES (?, ?, ?, ?, ?, ?, ?)", *values.values()
-            )
+            self.store.run(f"INSERT INTO decisions ({_DECISION}) VALUES (?, ?, ?, ?, ?, ?, ?)", *values.values())
             self.store.run("UPDATE inspections SET stale = 1 WHERE id = ?", decision.inspection)
             joint = self._refresh(joint.id)
             if (
@@ -212,17 +210,15 @@ class Register:
         return self.joint(self.store.value("SELECT joint FROM inspections WHERE id = ?", inspection) or inspection)
 
     def _inspections(self, joint: int, listed: Weld | None) -> Iterator[Inspection]:
-        rows = self.store.run(
-            "SELECT inspection, action, target, name, details, note, at"
-            " FROM decisions d JOIN inspections i ON i.id = inspection WHERE joint = ? ORDER BY d.id",
-            joint,
-        )
+        rows = self.store.run(f"SELECT {_DECISION} FROM {_DECISIONS} WHERE joint = ? ORDER BY d.id", joint)
         decisions = [Decision(**dict(row) | {"details": json.loads(row["details"])}) for row in rows]
-        for name, made in self.store.run(
-            "SELECT id, made FROM inspections WHERE joint = ? ORDER BY made, rowid", joint
-        ):
+        query = "SELECT inspection FROM revisions r JOIN inspections i ON i.id = inspection WHERE r.joint = ? AND i.joint != r.joint"
+        renamed = sorted({row[0] for row in self.store.run(query, joint)})
+        rows = self.store.run("SELECT id, made FROM inspections WHERE joint = ? ORDER BY made, rowid", joint)
+        for index, (name, made) in enumerate(rows):
             revisions = self.store.run("SELECT record FROM revisions WHERE inspection = ? ORDER BY number", name)
-            yield Inspection.of([json.loads(row[0]) for row in revisions], made, decisions, listed)
+            records = [json.loads(row[0]) for row in revisions]
+            yield Inspection.of(records, made, decisions, listed, [] if index else renamed)
 
     def _refresh(self, key: int) -> Joint:
         joint = self.joint(key)
@@ -271,9 +267,9 @@ class Register:
             *(name, joint, record["input"]["sha256"], record["source"], made),
         )
         revision = store.value(
-            "INSERT INTO revisions (inspection, number, folder, record)"
-            " SELECT ?, count(*) + 1, ?, ? FROM revisions WHERE inspection = ? RETURNING id",
-            *(name, name, json.dumps(record | {"profile": None}), name),
+            "INSERT INTO revisions (inspection, number, joint, folder, record)"
+            " SELECT ?, count(*) + 1, ?, ?, ? FROM revisions WHERE inspection = ? RETURNING id",
+            *(name, joint, name, json.dumps(record | {"profile": None}), name),
         )
         for each in {joint, before} - {None}:
             self._refresh(each)

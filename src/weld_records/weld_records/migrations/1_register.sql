@@ -22,15 +22,17 @@ CREATE TABLE inspections (
 CREATE INDEX inspections_of_joint ON inspections (joint);
 CREATE INDEX inspections_stale ON inspections (id) WHERE stale;
 
--- One result for a recording: its report.json, without the profile.
+-- One result for a recording: its report.json without the profile, and the joint that it was filed under.
 CREATE TABLE revisions (
     id INTEGER PRIMARY KEY,
     inspection TEXT NOT NULL REFERENCES inspections,
     number INTEGER NOT NULL,
+    joint INTEGER NOT NULL REFERENCES joints,
     folder TEXT NOT NULL,
     record TEXT NOT NULL,
     UNIQUE (inspection, number)
 );
+CREATE INDEX revisions_of_joint ON revisions (joint);
 
 -- Repairs are decisions too.
 CREATE TABLE decisions (
