@@ -92,7 +92,8 @@ def trolley(folder):
 
 
 def middlebury(folder):
-    print("\nPixels wrong by over 2, or unknown\n\n| Pair | weld | ms | Best SGBM | ms |\n|---|---|---|---|---|")
+    print("\nPixels wrong by over 2, or unknown\n")
+    print("| Pair | weld | ms | Best SGBM | ms | Fastest SGBM | ms |\n|---|---|---|---|---|---|---|")
     for name, left_name, right_name, truth_name, scale in MIDDLEBURY:
         left, right = (cv2.imread(str(folder / name / each), cv2.IMREAD_GRAYSCALE) for each in (left_name, right_name))
         truth = cv2.imread(str(folder / name / truth_name), cv2.IMREAD_ANYDEPTH) / scale
@@ -103,11 +104,8 @@ def middlebury(folder):
         results = race(matchers | {"weld": (match, lambda disparity: disparity)}, left, right, 3)
         wrong = {key: (1 - np.mean(np.abs(got[known] - truth[known]) <= 2), ms) for key, (got, ms) in results.items()}
         ours = wrong.pop("weld")
-        print(
-            f"| {name.split('/')[1]} | "
-            + " | ".join(f"{bad:.1%} | {ms:.0f}" for bad, ms in (ours, min(wrong.values())))
-            + " |"
-        )
+        shown = ours, min(wrong.values()), min(wrong.values(), key=lambda each: each[1])
+        print(f"| {name.split('/')[1]} | " + " | ".join(f"{bad:.1%} | {ms:.1f}" for bad, ms in shown) + " |")
 
 
 if __name__ == "__main__":

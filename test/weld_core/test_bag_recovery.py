@@ -21,7 +21,7 @@ TEXTS = [np.random.default_rng(n).bytes(5 if n % 3 else 7000 + 7 * n).hex() for 
 FORMS = ["mcap", "mcap storage", "mcap file", "sqlite3", "sqlite3 message", "ros1", "ros1 lz4"]
 
 
-def recorded(folder, form, texts=TEXTS):
+def recorded(folder, form, texts=TEXTS, stamps=range(10**18, 2 * 10**18, 10**8)):
     """The one file of a bag of `texts`."""
     storage, _, compression = form.partition(" ")
     store = standard_types(storage == "ros1")
@@ -36,7 +36,7 @@ def recorded(folder, form, texts=TEXTS):
         serialise = store.serialize_cdr
     with writer:
         connection = writer.add_connection("/text", messages.TEXT, typestore=store)
-        for stamp, text in enumerate(texts, 10**18):
+        for stamp, text in zip(stamps, texts, strict=False):
             writer.write(connection, stamp, serialise(build(store, messages.TEXT, {"data": text}), messages.TEXT))
     (file,) = (path for path in folder.iterdir() if path.name != "metadata.yaml")
     return file
@@ -64,6 +64,12 @@ def test_what_was_written_before_a_cut_is_read(tmp_path, form):
     os.truncate(file, 40)
     with pytest.raises(InputError, match="not a readable bag"):
         read(file)
+
+
+@pytest.mark.parametrize("form", ["mcap", "sqlite3", "ros1"])
+def test_messages_keep_their_order_when_the_recorders_clock_is_set_back(tmp_path, form):
+    stamps = [10**18 + (n - 12 * (n > 15)) * 10**8 for n in range(30)]
+    assert read(recorded(tmp_path / "bag", form, TEXTS[:30], stamps)) == (TEXTS[:30], "")
 
 
 def test_a_ros1_chunk_that_was_never_finished(tmp_path):

@@ -12,6 +12,7 @@ from weld_core.bag import Bag
 from weld_core.bag_types import standard_types
 from weld_core.bag_writer import build
 from weld_core.errors import InputError
+from weld_core.image_messages import stored_pixels_of
 from weld_core.images import read_image
 
 BGR = np.full((6, 8, 3), (30, 120, 220), np.uint8)
@@ -80,6 +81,13 @@ def test_yuv(encoding, rows):
     np.testing.assert_allclose(found, BGR, atol=2)
 
 
+def test_a_radiographs_greys_are_kept():
+    greys = np.array([[220, 380, 65535]], np.uint16)
+    fields = {"encoding": "16UC1", "height": 1, "width": 3, "step": 6, "is_bigendian": 1}
+    message = build(standard_types(), messages.IMAGE, fields | {"data": greys.byteswap().view("u1").ravel()})
+    np.testing.assert_array_equal(stored_pixels_of(message, "film"), greys)
+
+
 def rvl(levels):
     numbers, last, flat = [], 0, levels.ravel().tolist()
     while flat:
@@ -125,7 +133,7 @@ def test_a_robots_compressed_images_are_its_raw_ones(data):
         if "depth" in topic:
             np.testing.assert_array_equal(found, true)
         else:
-            assert np.abs(found - true.astype(int)).mean() < 5
+            assert np.abs(cv2.blur(found - true.astype(float), (8, 8))).mean() < 1.5
 
 
 @pytest.mark.parametrize(

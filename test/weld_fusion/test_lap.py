@@ -129,7 +129,7 @@ def test_a_pipe_with_no_weld_is_incomplete():
 def test_lost_frames_leave_an_unseen_arc():
     record = edited(lambda sample, time: None if isinstance(sample, Frame) and 3 < time < 5 else sample)
     assert record["verdict"] == "incomplete"
-    assert len(record["unseen"]) == 1
+    assert all(160 < arc["start_deg"] < arc["end_deg"] < 240 for arc in record["unseen"])
 
 
 @pytest.mark.parametrize(

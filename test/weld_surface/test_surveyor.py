@@ -57,6 +57,11 @@ def test_swapped_cameras_are_named(lag_s):
         radius_from(shots(lag_s)[::-1], -lag_s)
 
 
+def test_a_mount_that_is_not_of_the_optical_frame_is_named():
+    with pytest.raises(InputError, match="optical frame"):
+        Surveyor(*lap().pair.cameras.values(), np.eye(4))
+
+
 def test_fisheye_lenses():
     cameras, images = [], []
     for camera, image in zip(lap().pair.cameras.values(), shots(), strict=True):

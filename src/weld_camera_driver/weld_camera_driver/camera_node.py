@@ -15,7 +15,7 @@ from weld_core.base_node import ERROR, FRAME_DEPTH, interface
 from weld_core.clock import stamp_at, stamp_now
 from weld_core.driver_node import DriverNode
 from weld_core.errors import InputError
-from weld_core.lap_topics import CALIBRATION_TOPIC, SIDES
+from weld_core.lap_topics import CALIBRATION_TOPIC, STEREO_FOLDERS
 from weld_core.rig_settings import CameraRig
 
 
@@ -32,7 +32,7 @@ class CameraNode(DriverNode):
         self.outlet(messages.TEXT, CALIBRATION_TOPIC, 1, latched=True).send(
             {"data": json.dumps(self._calibration.dates)}
         )
-        folders = {"left": "camera"} if rig.layout == "single" else {side: f"stereo/{side}" for side in SIDES}
+        folders = {"left": "camera"} if rig.layout == "single" else STEREO_FOLDERS
         self._sides = {
             side: (
                 self.outlet(messages.IMAGE, f"{folder}/image_raw", 5),

@@ -1,7 +1,8 @@
 """Reading any recording as a stream of messages."""
 
+import struct
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 from rosbags.rosbag1 import Reader as Ros1Reader
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
@@ -18,6 +20,7 @@ from weld_core.bag_scan import SCANS, Messages, zstd
 from weld_core.bag_types import Channel, decode
 from weld_core.errors import InputError
 from weld_core.limits import BAG_BYTES, check_bytes
+from weld_core.stamps import LATEST_NS
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -46,6 +49,26 @@ class _Indexed:
         self.counts = Counter[Channel]()
         for each in self._reader.connections:
             self.counts[self._channels[each.id]] += each.msgcount
+
+    def clock_was_set_back(self) -> bool:
+        """The index goes by time, so it would then shuffle together what came before and what came after."""
+        return any(np.diff(times).min(initial=0) < -LATEST_NS for times in self._times_as_written())
+
+    def _times_as_written(self) -> Iterator[Sequence[int]]:
+        reader = self._reader
+        for key in self._channels:
+            if isinstance(reader, Ros1Reader):
+                yield [entry.time for entry in sorted(reader.indexes[key], key=lambda entry: entry[1:])]
+            elif isinstance(reader, Sqlite3Reader):
+                rows = self._reader.dbconn.execute("SELECT timestamp FROM messages WHERE topic_id=? ORDER BY id", [key])
+                yield [time for (time,) in rows]
+            else:
+                entries: list[tuple[int, int, int]] = []
+                for chunk in (each for each in reader.chunks if key in each.channel_count):
+                    reader.bio.seek(chunk.message_index_offsets[key] + 15)
+                    index = struct.iter_unpack("<QQ", reader.bio.read(16 * chunk.channel_count[key]))
+                    entries += ((chunk.chunk_start_offset, offset, time) for time, offset in index)
+                yield [time for *_, time in sorted(entries)]
 
     def read(self, topics: Collection[str]) -> Messages:
         for connection, _, data in self._reader.messages([c for c in self._reader.connections if c.topic in topics]):
@@ -100,12 +123,16 @@ class Bag:
         if file.suffix.lower() == ".zstd":
             path = Path(opened.enter_context(TemporaryDirectory()), file.stem)
             whole = _unpack(file, path)
+        part: _Indexed | _Scanned
         try:
-            self._parts.append(_Indexed(path, storage, opened))
+            part = indexed = _Indexed(path, storage, opened)
+            if indexed.clock_was_set_back():
+                part = _Scanned(path, storage)
+                part.cut = part.counts.total() < indexed.counts.total()
         except Exception as error:  # A damaged file fails in any of the storage and compression libraries.
-            self._cause = _one_line(error)
-            self._parts.append(_Scanned(path, storage))
-        if self._parts[-1].cut or not whole:
+            part, self._cause = _Scanned(path, storage), _one_line(error)
+        self._parts.append(part)
+        if part.cut or not whole:
             self.loss = f"{file.name} was cut off"
 
     def of_type(self, *types: str) -> list[str]:

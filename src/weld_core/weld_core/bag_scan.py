@@ -15,7 +15,7 @@ from typing import Any
 
 import lz4.frame
 from rosbags.rosbag1.reader import Header, RecordType
-from rosbags.rosbag2.reader import zstd  # type: ignore[attr-defined]
+from rosbags.rosbag2.reader import zstd
 from rosbags.typesys.msg import normalize_msgtype
 
 from weld_core.bag_types import Channel
@@ -128,7 +128,7 @@ def _sqlite_pages(path: Path) -> dict[int, memoryview]:
     return pages
 
 
-def _varint(data: bytes | memoryview, at: int) -> tuple[int, int]:
+def _varint(data: bytearray | memoryview, at: int) -> tuple[int, int]:
     """The number, and where it ends."""
     value = 0
     while data[at] & 128:

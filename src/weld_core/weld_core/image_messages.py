@@ -12,6 +12,7 @@ from weld_core.images import decode_image, eight_bits
 from weld_core.limits import FRAME_PIXELS, check_pixels
 
 _DEPTHS = {"16UC1": "u2", "32FC1": "f4"}
+_GREYS = _DEPTHS | {"mono8": "u1", "8UC1": "u1", "mono16": "u2"}
 #: Channels of each encoding, and its conversion to BGR. OpenCV names a Bayer pattern from its second row.
 _ENCODINGS = {
     "bgr": (3, None),
@@ -43,28 +44,40 @@ def pixels_of(message: Any, name: str) -> np.ndarray:
         raise InputError(f"{name}: its size does not suit its encoding") from None
 
 
-def _raw(message: Any, data: np.ndarray, name: str) -> np.ndarray:
+def stored_pixels_of(message: Any, name: str) -> np.ndarray:
+    """As `pixels_of`, but grey and compressed images keep all their bits, and none is taken for depth."""
+    if hasattr(message, "format"):
+        return decode_image(np.frombuffer(message.data, np.uint8), name)
+    return (
+        _rows(message, _GREYS[message.encoding], 1, name)[..., 0]
+        if message.encoding in _GREYS
+        else pixels_of(message, name)
+    )
+
+
+def _rows(message: Any, kind: str, channels: int, name: str, planes: float = 1) -> np.ndarray:
+    """[H, W, channels] values without their padding, in this machine's byte order."""
     check_pixels(name, message.width, message.height, FRAME_PIXELS)
-    encoding, order = message.encoding.lower(), ">" if message.is_bigendian else "<"
+    data, height = np.frombuffer(message.data, np.uint8), round(message.height * planes)
+    used = message.width * channels * np.dtype(kind).itemsize
+    if not (data.size and 0 < used <= message.step and data.size == height * message.step):
+        raise InputError(f"{name}: {data.size} bytes do not fit a {message.width}×{message.height} image")
+    values = np.ascontiguousarray(data.reshape(height, -1)[:, :used]).view("<>"[bool(message.is_bigendian)] + kind)
+    return values.astype(kind, copy=False).reshape(height, -1, channels)
 
-    def rows(kind: str, channels: int, height: int = message.height) -> np.ndarray:
-        """Without their padding, in this machine's byte order."""
-        used = message.width * channels * np.dtype(kind).itemsize
-        if not (data.size and 0 < used <= message.step and data.size == height * message.step):
-            raise InputError(f"{name}: {data.size} bytes do not fit a {message.width}×{message.height} image")
-        values = np.ascontiguousarray(data.reshape(height, -1)[:, :used]).view(order + kind)
-        return values.astype(kind, copy=False).reshape(height, -1, channels)
 
+def _raw(message: Any, data: np.ndarray, name: str) -> np.ndarray:
+    encoding = message.encoding.lower()
     if message.encoding in _DEPTHS:
-        return _metres(rows(_DEPTHS[message.encoding], 1)[..., 0])
+        return _metres(stored_pixels_of(message, name))
     if encoding in _PLANAR:
-        return _from_planes(encoding, rows("u1", 1, round(message.height * _PLANAR[encoding])), data, message.height)
+        return _from_planes(encoding, _rows(message, "u1", 1, name, _PLANAR[encoding]), data, message.height)
     if unnamed := re.fullmatch(r"(8|16)uc([134])", encoding):
         encoding = _UNNAMED[int(unnamed[2])] + unnamed[1]
     layout = re.sub("(8|16)$", "", encoding)
     if layout not in _ENCODINGS:
         raise InputError(f"{name}: the image encoding {message.encoding!r} is not supported")
-    return _to_bgr(rows("u2" if encoding.endswith("16") else "u1", _ENCODINGS[layout][0]), layout)
+    return _to_bgr(_rows(message, "u2" if encoding.endswith("16") else "u1", _ENCODINGS[layout][0], name), layout)
 
 
 def _to_bgr(pixels: np.ndarray, layout: str) -> np.ndarray:
@@ -111,13 +124,13 @@ def _inflated_depth(form: str, data: np.ndarray, name: str) -> np.ndarray:
     levels = _from_rvl(data[12:], name) if "rvl" in form else decode_image(data[12:], name, limit=FRAME_PIXELS)
     if not form.startswith("32FC1"):
         return _metres(levels)
-    scale, offset = struct.unpack_from("<ff", data, 4)
+    scale, offset = struct.unpack_from("<ff", data.data, 4)
     return _metres(np.divide(scale, levels - np.float32(offset), np.zeros(levels.shape), where=levels > 0))
 
 
 def _from_rvl(data: np.ndarray, name: str) -> np.ndarray:
     """Wilson's RVL: a count of zeros, a count of depths, and each depth as a step from the last; and so on."""
-    width, height = struct.unpack_from("<II", data)
+    width, height = struct.unpack_from("<II", data.data)
     check_pixels(name, width, height, FRAME_PIXELS)
     packed = data[8 : data.size // 4 * 4].reshape(-1, 4)[:, ::-1].ravel()
     # A number is three bits to a nibble, lowest first; the fourth bit says that more follow.

@@ -17,7 +17,8 @@ def decode_image(
     data: np.ndarray, name: str, flags: int = cv2.IMREAD_UNCHANGED, limit: int = PHOTO_PIXELS
 ) -> np.ndarray:
     """A compressed image's pixels as they are stored, if its header shows no more of them than `limit`."""
-    check_pixels(name, *imagesize.get(BytesIO(data.data), exif_rotation=False), limit)
+    width, height = imagesize.get(BytesIO(data.data), exif_rotation=False)
+    check_pixels(name, width, height, limit)
     try:
         image = cv2.imdecode(data, flags)
     except cv2.error:

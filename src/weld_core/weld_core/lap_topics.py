@@ -18,6 +18,7 @@ from weld_core.samples import Camera, Loss, Sample
 from weld_core.settings import Topics
 
 SIDES = ("left", "right")
+STEREO_FOLDERS = {side: f"stereo/{side}" for side in SIDES}
 CAMERA_TOPICS = {
     messages.COMPRESSED: "image_raw/compressed",
     messages.IMAGE: "image_raw",

@@ -1,7 +1,7 @@
 """Keeping one sensor's stamps in order."""
 
 #: A stamp that falls back by more than this is not merely late: it is a stray, or the clock was set.
-_LATEST_NS = 500_000_000
+LATEST_NS = 500_000_000
 
 
 class StampOrder:
@@ -21,14 +21,14 @@ class StampOrder:
         if stamp_ns > self._last:
             self._before, self._last = self._last, stamp_ns
             return True
-        if stamp_ns < self._last - _LATEST_NS:
+        if stamp_ns < self._last - LATEST_NS:
             if stamp_ns > max(self._before, 0):
                 self._last = stamp_ns
                 self.passed_over += 1
                 return True
             if stamp_ns > stray > 0:
                 self._before, self._last = stray, stamp_ns
-                self.resets += 1
+                self.resets, self.passed_over = self.resets + 1, self.passed_over - 1
                 return True
             self._stray = stamp_ns
         self.passed_over += 1

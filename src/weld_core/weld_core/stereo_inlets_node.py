@@ -1,11 +1,11 @@
 """Listening to a stereo pair, for the nodes that do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from weld_core.base_node import FRAME_DEPTH, Inlet, WeldNode
-from weld_core.lap_topics import CAMERA_TOPICS, SIDES
+from weld_core.lap_topics import CAMERA_TOPICS, STEREO_FOLDERS
 
 
 class StereoInlets:
@@ -18,14 +18,15 @@ class StereoInlets:
         depth: int = FRAME_DEPTH,
         raw: bool = False,
         wanted: Callable[[], bool] = lambda: True,
+        folders: Mapping[str, str] = STEREO_FOLDERS,
     ):
-        """`take` gets the side, the message's type and the message."""
+        """`take` gets the side, the message's type and the message. `folders` hold each side's topics."""
         self._node = node
         self._wanted = wanted
         self._sides: dict[str, list[Inlet]] = {}
-        for side in SIDES:
+        for side, folder in folders.items():
             self._sides[side] = [
-                node.inlet(msgtype, f"stereo/{side}/{name}", partial(take, side, msgtype), depth, raw=raw)
+                node.inlet(msgtype, f"{folder}/{name}", partial(take, side, msgtype), depth, raw=raw)
                 for msgtype, name in CAMERA_TOPICS.items()
             ]
         self._choose()

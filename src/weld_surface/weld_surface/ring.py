@@ -22,6 +22,8 @@ from weld_surface.view import View
 _SPACING = 0.3
 #: The error of a lap's length from scale, and of a view's sagitta in millimetres.
 _SCALE_ERROR, _SAGITTA_ERROR = 0.005, 0.015
+#: The most by which the IMU may misjudge a lap's length.
+_GRAVITY_ERROR = 0.07
 _MOST_WAITING = 60
 _IMU_TOLERANCE = np.radians(4)
 
@@ -242,6 +244,9 @@ class RingBuilder:
         torn = np.zeros(stations, bool)
         torn[[int(layout.on_ring(s, 0)[0] / layout.circumference * stations) % stations for s in tears]] = True
         doubt = abs(layout.length / track.curvature_lap() - 1)
+        if not track.closure:  # A bad calibration keeps a lap from closing; then only gravity can give it away.
+            told = abs((track.gravity_lap() or layout.length) / layout.length - 1)
+            doubt = told if told > _GRAVITY_ERROR else doubt
         spans = np.array([(each.s - each.length / 2, each.s + each.length / 2) for each in track.anchors])
         least_noise = self._surveyor.depth_step_mm / 7 if self._surveyor else 0.0
         faults = []

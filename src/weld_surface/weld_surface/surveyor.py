@@ -28,6 +28,11 @@ _DEPTH_LAG_NS = 20_000_000
 class Surveyor:
     def __init__(self, left: Camera, right: Camera, mount: np.ndarray, right_mount: np.ndarray | None = None) -> None:
         """Mounts are poses in base_link, in metres. The right one is needed only if it is a depth camera."""
+        if not mount[2, 2] < 0:
+            raise InputError(
+                f"/tf_static has {left.frame_id!r} look away from the pipe: it must be the camera's optical frame, "
+                "whose z is the line of sight, and base_link's z must point away from the pipe"
+            )
         # Freeing one large block makes glibc keep freed memory, not fault it in anew for every map of every view.
         np.empty(30 << 20, np.uint8)
         self._rig = left, right, mount, right_mount

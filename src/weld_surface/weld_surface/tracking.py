@@ -1,6 +1,7 @@
 """Laying views along the lap's strip, and closing the strip on itself."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _CLOSING_SLACK = 0.07
 #: A place that has this many views within a sixth of a view's length needs no more, which bounds memory.
 _ENOUGH_VIEWS = 2
 _MOST_CONFLICTS = 5
+_FEWEST_STEPS = 6
 
 
 @dataclass
@@ -72,6 +74,21 @@ class Track:
         curvatures = 1 / np.array([each.radius for each in self.anchors])
         low, high = np.percentile(curvatures, [5, 95])
         return float(2 * np.pi / curvatures.clip(low, high).mean())
+
+    def gravity_lap(self) -> float | None:
+        """The circumference that travel and the IMU's turn give, if gravity shows that turn and they keep in step."""
+        steps = np.array(
+            [
+                abs((second.angle.angle - first.angle.angle) / (second.s - first.s))
+                for first, second in pairwise(self.anchors)
+                if first.angle and second.angle and second.angle.from_top and first.piece == second.piece
+                if abs(second.s - first.s) > second.length / 6
+            ]
+        )
+        if len(steps) < _FEWEST_STEPS:
+            return None
+        low, middle, high = np.percentile(steps, [25, 50, 75])
+        return float(2 * np.pi / middle) if high - low < 0.1 * middle else None
 
     def add(self, view: View) -> list[View]:
         """The views that this one lets be placed, with their origins. One that joins nothing waits for the next."""
