@@ -212,8 +212,10 @@ class Register:
     def _inspections(self, joint: int, listed: Weld | None) -> Iterator[Inspection]:
         rows = self.store.run(f"SELECT {_DECISION} FROM {_DECISIONS} WHERE joint = ? ORDER BY d.id", joint)
         decisions = [Decision(**dict(row) | {"details": json.loads(row["details"])}) for row in rows]
-        query = "SELECT inspection FROM revisions r JOIN inspections i ON i.id = inspection WHERE r.joint = ? AND i.joint != r.joint"
-        renamed = sorted({row[0] for row in self.store.run(query, joint)})
+        left = (
+            "SELECT id FROM inspections WHERE joint != ? AND id IN (SELECT inspection FROM revisions WHERE joint = ?)"
+        )
+        renamed = [row[0] for row in self.store.run(left, joint, joint)]
         rows = self.store.run("SELECT id, made FROM inspections WHERE joint = ? ORDER BY made, rowid", joint)
         for index, (name, made) in enumerate(rows):
             revisions = self.store.run("SELECT record FROM revisions WHERE inspection = ? ORDER BY number", name)
