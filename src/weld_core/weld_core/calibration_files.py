@@ -22,9 +22,9 @@ _MATRICES = {"camera_matrix": (3, 3), "rectification_matrix": (3, 3), "projectio
 @contextmanager
 def _reading(path: Path, what: str) -> Iterator[Any]:
     # OpenCV's YAML opens with a directive that no other parser takes.
-    text = re.sub(rb"%YAML:.*", b"", read_within(path, CALIBRATION_BYTES))
+    text = re.sub(rb"%YAML:[^\r\n]*", b"", read_within(path, CALIBRATION_BYTES))
     try:
-        yield yaml.safe_load(text)
+        yield yaml.safe_load(text) or {}
     except KeyError as error:
         raise InputError(f"{path}: not {what}: it has no {error}") from None
     except (yaml.YAMLError, TypeError, ValueError, AttributeError, cv2.error) as error:
