@@ -20,6 +20,8 @@ setup(
     entry_points={
         "console_scripts": [
             "recorder = weld_bringup.recorder_node:RecorderNode.main",
+            "flight_recorder = weld_bringup.flight_recorder_node:FlightRecorderNode.main",
+            "flight_replay = weld_bringup.flight_replay_node:FlightReplayNode.main",
             "mounts = weld_bringup.mounts_node:MountsNode.main",
             "replay = weld_bringup.replay_node:ReplayNode.main",
             "simulator = weld_bringup.simulator_node:SimulatorNode.main",

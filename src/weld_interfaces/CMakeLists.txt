@@ -3,6 +3,7 @@ project(weld_interfaces)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
@@ -10,8 +11,10 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/JointResult.msg
   msg/LapAngle.msg
   msg/Parcel.msg
+  msg/Pipe.msg
+  msg/Pipes.msg
   srv/StartJoint.srv
-  DEPENDENCIES std_msgs
+  DEPENDENCIES geometry_msgs std_msgs
 )
 
 ament_export_dependencies(rosidl_default_runtime)

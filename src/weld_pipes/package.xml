@@ -6,6 +6,10 @@
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
   <exec_depend>weld_core</exec_depend>
+  <exec_depend>weld_interfaces</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -10,5 +10,11 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={"console_scripts": []},
+    entry_points={
+        "console_scripts": [
+            "lidar = weld_pipes.lidar_node:LidarNode.main",
+            "pipes = weld_pipes.pipes_node:PipesNode.main",
+            "segmenter = weld_pipes.segmenter_node:SegmenterNode.main",
+        ]
+    },
 )

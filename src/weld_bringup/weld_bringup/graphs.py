@@ -12,9 +12,9 @@ from weld_core.kinds import VOTERS
 ARGUMENTS = {
     "namespace": ("", "The namespace of every node and topic, tf included"),
     "use_sim_time": ("false", "Follow /clock"),
-    "rig": ("ivport", "ivport, pair, side_by_side, or the path of your own parameter file"),
+    "rig": ("", "ivport (a trolley's default), pair, side_by_side, uav, or the path of your own parameter file"),
     "peer": ("", "The other machine's address"),
-    "bags": ("", "Where the joints' bags go"),
+    "bags": ("", "Where the bags go"),
     "out": ("", "Where the reports go"),
     "rviz": ("true", "Open RViz"),
     "bag": ("", "The recording to play"),
@@ -25,9 +25,19 @@ ARGUMENTS = {
     "diameter": ("", "The diameter in millimetres, over what the joint states"),
     "standard": ("", "The standard, over what the joint states"),
     "weld": ("", "The weld number, over what the joint states"),
+    **{f"{voter}_model": ("", f"An ONNX file for the {voter} voter") for voter in VOTERS},
+    "lidar": ("velodyne", "velodyne starts its driver, other listens to `points`, and none leaves only the camera"),
+    "points": ("", "The LiDAR's PointCloud2 topic"),
+    "odom": ("", "The UAV's Odometry topic, such as /mavros/local_position/odom"),
+    "pose": ("", "The UAV's PoseStamped topic, if it has no Odometry"),
+    "radius": ("", "The pipe's radius in metres, if known"),
+    "hint": ("", "x,y,z in metres, near the pipe at the first scan"),
+    "segmenter_model": ("", "An ONNX file from `weld train segmenter`"),
 }
 _COMMON = ("namespace", "use_sim_time")
-_WORKSTATION = ("out", "rviz", "wall", "diameter", "standard")
+_MODELS = tuple(f"{voter}_model" for voter in VOTERS)
+_WORKSTATION = ("out", "rviz", "wall", "diameter", "standard", *_MODELS)
+_PIPES = ("rviz", "radius", "hint", "segmenter_model")
 #: Each launch file's arguments.
 LAUNCHES = {
     "trolley": (*_COMMON, "rig", "peer", "bags"),
@@ -35,6 +45,8 @@ LAUNCHES = {
     "live": (*_COMMON, "rig", "bags", *_WORKSTATION),
     "replay": ("namespace", "bag", "weld", *_WORKSTATION),
     "simulator": ("namespace", "peer", "bag", "laps", "seed", "reliable", "bags", *_WORKSTATION),
+    "uav": (*_COMMON, "rig", "peer", "bags", "lidar", "points", "odom", "pose", *_PIPES),
+    "flight": ("namespace", "bag", *_PIPES),
 }
 
 
@@ -62,64 +74,93 @@ class Graph:
     leader: str | None
 
 
+class _Arguments(dict[str, str]):
+    """Every launch argument's value, and the processes that they set up."""
+
+    def switch(self, name: str) -> bool:
+        if self[name].lower() not in ("true", "false"):
+            raise InputError(f"{name} must be true or false, not {self[name]!r}")
+        return self[name].lower() == "true"
+
+    def some(self, *names: str) -> dict[str, str]:
+        return {name: self[name] for name in names}
+
+    def process(self, package: str, executable: str, name: str = "", /, **parameters: str | bool) -> Process:
+        stated = {key: value for key, value in parameters.items() if value != ""}
+        timed = {"use_sim_time": self.switch("use_sim_time")}
+        return Process(f"weld_{package}", executable, name or executable, stated | timed)
+
+    def drivers(self, vehicle: str) -> list[Process]:
+        devices = (("camera_driver", "cameras"), ("imu_gps", "imu"), ("imu_gps", "gps"))
+        return [*(self.process(*each) for each in devices), self.process("bringup", "mounts", vehicle=vehicle)]
+
+    def rviz(self, view: Path) -> Process:
+        remaps = ("--ros-args", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static", "--")
+        return Process(
+            "rviz2", "rviz2", "rviz", {"use_sim_time": self.switch("use_sim_time")}, ("-d", str(view), *remaps)
+        )
+
+
 def graph(launch: str, given: dict[str, str], share: Path) -> Graph:
     """`share` is the folder that holds launch/ and rviz/."""
     if unknown := given.keys() - set(LAUNCHES[launch]):
         raise InputError(f"{launch} has no argument {min(unknown)}; it has {', '.join(LAUNCHES[launch])}")
-    values = {name: default for name, (default, _) in ARGUMENTS.items()} | given
-    replay = launch == "replay"
+    values = _Arguments({name: default for name, (default, _) in ARGUMENTS.items()} | given)
+    if launch == "replay":
+        values["use_sim_time"] = "true"
+    flying, replay = launch in ("uav", "flight"), launch in ("replay", "flight")
+    processes = (_flying if flying else _inspecting)(launch, values)
+    if "rviz" in LAUNCHES[launch] and values.switch("rviz"):
+        processes.append(values.rviz(share / "rviz" / ("uav.rviz" if flying else "weld.rviz")))
+    rig = _rig(values["rig"] or ("uav" if flying else "ivport"), share) if "rig" in LAUNCHES[launch] else None
+    # With RViz open, a replay stays up to be looked at.
+    leader = "rviz" if replay and values.switch("rviz") else "replay" if replay else None
+    return Graph(tuple(processes), values["namespace"], rig, _environment(values["peer"], replay, share), leader)
 
-    def switch(name: str) -> bool:
-        if values[name].lower() not in ("true", "false"):
-            raise InputError(f"{name} must be true or false, not {values[name]!r}")
-        return values[name].lower() == "true"
 
-    def process(package: str, executable: str, name: str = "", **parameters: str | bool) -> Process:
-        stated = {key: value for key, value in parameters.items() if value != ""}
-        timed = {"use_sim_time": replay or switch("use_sim_time")}
-        return Process(f"weld_{package}", executable, name or executable, stated | timed)
-
-    drivers = [process("camera_driver", "cameras"), process("imu_gps", "imu"), process("imu_gps", "gps")]
-    drivers.append(process("bringup", "mounts"))
-    recorder = [process("bringup", "recorder", bags=values["bags"])]
-    job = {
-        "wall_mm": values["wall"],
-        "diameter_mm": values["diameter"],
-        "standard": values["standard"],
-        "weld": values["weld"],
-    }
+def _inspecting(launch: str, values: _Arguments) -> list[Process]:
+    process, models = values.process, values.some(*_MODELS)
+    recorder = process("bringup", "recorder", bags=values["bags"])
+    job = {"wall_mm": values["wall"], "diameter_mm": values["diameter"]} | values.some("standard", "weld")
     workstation = [
         process("imu_gps", "angle"),
         process("stereo", "stereo"),
         process("surface", "ring"),
-        *(process("detectors", "detector", voter, voter=voter) for voter in VOTERS),
+        *(process("detectors", "detector", voter, voter=voter, **models) for voter in VOTERS),
         process("detectors", "measure"),
-        process("fusion", "voting", **job),
+        process("fusion", "voting", **job, **models),
         process("records", "report", out=values["out"]),
     ]
-    if switch("rviz"):
-        remaps = ("--ros-args", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static", "--")
-        timed = process("", "").parameters
-        workstation.append(Process("rviz2", "rviz2", "rviz", timed, ("-d", str(share / "rviz" / "weld.rviz"), *remaps)))
-    playing = {name: values[name] for name in ("bag", "laps", "seed")}
-    processes = {
-        "trolley": drivers + recorder,
+    simulator = process(
+        "bringup", "simulator", **values.some("bag", "laps", "seed"), reliable=values.switch("reliable")
+    )
+    return {
+        "trolley": [*values.drivers("trolley"), recorder],
         "workstation": workstation,
-        "live": drivers + recorder + workstation,
+        "live": [*values.drivers("trolley"), recorder, *workstation],
         "replay": [process("bringup", "replay", bag=values["bag"]), *workstation],
-        "simulator": [process("bringup", "simulator", **playing, reliable=switch("reliable")), *recorder, *workstation],
+        "simulator": [simulator, recorder, *workstation],
     }[launch]
-    rig = _rig(values["rig"], share) if "rig" in LAUNCHES[launch] else None
-    # With RViz open, a replay stays up to be looked at.
-    leader = "rviz" if replay and switch("rviz") else "replay" if replay else None
-    return Graph(tuple(processes), values["namespace"], rig, _environment(values["peer"], replay, share), leader)
+
+
+def _flying(launch: str, values: _Arguments) -> list[Process]:
+    process, topics = values.process, values.some("points", "odom", "pose")
+    pipes = process("pipes", "pipes", **topics, **values.some("radius", "hint"))
+    segmenter = process("pipes", "segmenter", radius=values["radius"], model=values["segmenter_model"])
+    if launch == "flight":
+        return [process("bringup", "flight_replay", "replay", bag=values["bag"]), pipes, segmenter]
+    finders = {"velodyne": [process("pipes", "lidar"), pipes], "other": [pipes], "none": [segmenter]}
+    if values["lidar"] not in finders:
+        raise InputError(f"lidar must be one of {', '.join(finders)}, not {values['lidar']!r}")
+    recorder = process("bringup", "flight_recorder", bags=values["bags"], **topics)
+    return [*values.drivers("uav"), recorder, *finders[values["lidar"]]]
 
 
 def _rig(name: str, share: Path) -> Path:
     for path in (share / "launch" / "rigs" / f"{name}.yaml", Path(name).expanduser()):
         if path.is_file():
             return path.resolve()
-    raise InputError(f"rig {name} is not ivport, pair or side_by_side, nor a file")
+    raise InputError(f"rig {name} is not ivport, pair, side_by_side or uav, nor a file")
 
 
 def _environment(peer: str, replay: bool, share: Path) -> dict[str, str]:

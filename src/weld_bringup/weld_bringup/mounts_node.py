@@ -12,7 +12,7 @@ from weld_core.scans import taped_mount
 #: The frames that each vehicle must have, and those that it may.
 _FRAMES = {
     "trolley": (("left_camera_optical_frame", "imu_link"), ("right_camera_optical_frame", "gps_link")),
-    "uav": (("camera_optical_frame",), ("velodyne", "imu_link", "gps_link")),
+    "uav": (("left_camera_optical_frame",), ("velodyne", "imu_link", "gps_link")),
 }
 
 

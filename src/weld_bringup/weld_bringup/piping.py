@@ -37,8 +37,8 @@ def _text(name: str, sighting: Sighting) -> str:
     for pipe in sighting.pipes:
         point, axis = (", ".join(f"{value:.2f}" for value in each) for each in (pipe.point, pipe.axis))
         lines.append(
-            f"  radius {pipe.radius:.3f} ± {pipe.radius_sd:.3f} m, {pipe.length:.1f} m seen{' from inside' * pipe.inside},"
-            f" through ({point}) along ({axis})"
+            f"  radius {pipe.radius:.3f} ± {pipe.radius_sd:.3f} m, {pipe.length:.1f} m seen"
+            f"{' from inside' * pipe.inside}, through ({point}) along ({axis})"
         )
     return "\n".join(lines)
 

@@ -61,3 +61,14 @@ def normals_of(points: np.ndarray) -> np.ndarray:
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
     cloud.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(30))
     return np.asarray(cloud.normals)
+
+
+def read_labels(path: Path) -> np.ndarray:
+    """One number for each point of `read_points`, from a property named label, class or classification."""
+    _check_header(path)
+    with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
+        cloud = open3d.t.io.read_point_cloud(str(path), path.suffix[1:].lower())
+    for name, values in cloud.point.items():
+        if name.lower().removeprefix("scalar_") in ("label", "class", "classification"):
+            return values.numpy()[np.isfinite(cloud.point.positions.numpy()).all(1), 0]
+    raise InputError(f"{path}: its points have no property named label, class or classification")

@@ -111,8 +111,17 @@ class LidarRig(Velodyne):
 
 
 @dataclass(frozen=True)
-class MotionRig(Settings):
-    motion: str = setting("odom", "", str, "Which topic tells how the UAV moves", choices=("odom", "pose", "tf"))
+class UavTopics(Settings):
+    """The motion comes from whichever of the two is published, or else from tf."""
+
+    points: str = setting("velodyne_points", "", str, "The LiDAR's PointCloud2 topic")
+    odom: str = setting("odom", "", str, "The UAV's Odometry topic")
+    pose: str = setting("pose", "", str, "The UAV's PoseStamped topic")
+
+
+@dataclass(frozen=True)
+class FlightRecording(Settings):
+    bags: str = setting("~/weld/flights", "", str, "Where each flight's bag goes")
 
 
 @dataclass(frozen=True)

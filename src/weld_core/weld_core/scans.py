@@ -48,6 +48,7 @@ class Move:
 
     stamp_ns: int
     mount: Mount
+    from_tf: bool = False
 
 
 def taped_mount(frame: str, values: Sequence[float]) -> Mount:
@@ -108,9 +109,9 @@ def _seconds_after(stamp_ns: int, values: np.ndarray) -> np.ndarray | None:
     return (values * unit - origin).astype(np.float32)
 
 
-def scan_fields(scan: Scan, intensity: np.ndarray, ring: np.ndarray) -> Fields:
-    """A `PointCloud2` laid out as velodyne_pointcloud does."""
-    columns = dict(zip("xyz", scan.points.T, strict=True)) | {"intensity": intensity, "ring": ring, "time": scan.times}
+def scan_fields(scan: Scan, **more: np.ndarray) -> Fields:
+    """A `PointCloud2`. With `intensity` and `ring`, it is laid out as velodyne_pointcloud does."""
+    columns = dict(zip("xyz", scan.points.T, strict=True)) | more | ({} if scan.times is None else {"time": scan.times})
     kinds = {name: "u2" if name == "ring" else "f4" for name in columns}
     layout = np.dtype([(name, f"<{kind}") for name, kind in kinds.items()])
     rows = np.empty(len(scan.points), layout)
@@ -134,7 +135,10 @@ def scan_fields(scan: Scan, intensity: np.ndarray, ring: np.ndarray) -> Fields:
 def moves_of(message: Any) -> list[Move]:
     """Of a `TFMessage`, an `Odometry`, or a `PoseStamped`, which names no child and is taken for base_link's."""
     if hasattr(message, "transforms"):
-        return [Move(stamp_of(item), mount) for item, mount in zip(message.transforms, mounts_of(message), strict=True)]
+        return [
+            Move(stamp_of(item), mount, True)
+            for item, mount in zip(message.transforms, mounts_of(message), strict=True)
+        ]
     pose = getattr(message.pose, "pose", message.pose)
     child = getattr(message, "child_frame_id", "").lstrip("/") or BASE
     mount = Mount(message.header.frame_id.lstrip("/") or "odom", child, pose_of(pose.position, pose.orientation))

@@ -13,6 +13,14 @@ from weld_pipes.fitting import FACING, HIGH, LOW, NOISE, RADIUS, band_of, frame_
 ALONG, ACROSS = 512, 6
 SECTORS, STRETCHES = 72, 8
 _TURNS = np.exp(2j * np.pi * np.arange(SECTORS) / SECTORS)
+_NORMALS, _PLACES = (
+    np.repeat(_TURNS[1::3], STRETCHES),
+    np.tile((np.arange(STRETCHES) + 0.5) / STRETCHES - 0.5, SECTORS // 3),
+)
+#: How a cell's error depends on the radius, and on the shift, tilt and curve of the axis.
+_BEND_TERMS = np.column_stack(
+    [_PLACES**0, *(part * _PLACES**n for n in range(3) for part in (_NORMALS.real, _NORMALS.imag))]
+)
 
 
 @compiled(fastmath=True)
@@ -111,6 +119,8 @@ class Shape:
     warp: float
     #: Whether the high end fits worse than the low one.
     worse_above: bool
+    #: Of a short stretch, its radius over that of the bend which it is a part of, if that shows clearly.
+    bend: float
 
 
 def shape_of(points: np.ndarray, near: np.ndarray, model: np.ndarray) -> Shape:
@@ -131,7 +141,7 @@ def shape_of(points: np.ndarray, near: np.ndarray, model: np.ndarray) -> Shape:
     best = costs[0]
     for _ in range(faces - 1):
         best = (best[:, None] + costs).min(0)
-    ends = squares.sum(0) / np.maximum(counts.sum(0), 1)
+    ends, length = squares.sum(0) / np.maximum(counts.sum(0), 1), model[HIGH] - model[LOW]
     return Shape(
         int(count),
         float(best[-1] / max(square, count * (1e-3 * model[RADIUS]) ** 2)),
@@ -140,4 +150,15 @@ def shape_of(points: np.ndarray, near: np.ndarray, model: np.ndarray) -> Shape:
         math.sqrt(grain),
         math.sqrt(max(square / count - grain, 0)),
         bool(ends[-1] > ends[0]),
+        _bend(counts, errors, grain) * model[RADIUS] / length**2 if length < 10 * model[RADIUS] else 0.0,
     )
+
+
+def _bend(counts: np.ndarray, errors: np.ndarray, variance: float) -> float:
+    """The curvature of the axis that the cells' errors show, for a length of 1."""
+    roots = np.sqrt(counts).ravel()
+    design, means = _BEND_TERMS * roots[:, None], errors.ravel() / np.maximum(roots, 1)
+    covariance = np.linalg.inv(design.T @ design + 1e-6 * np.eye(7))
+    curve = (covariance @ (design.T @ means))[5:]
+    clear = curve @ np.linalg.solve(covariance[5:, 5:], curve) > 14 * variance
+    return 2 * math.hypot(*curve) * clear

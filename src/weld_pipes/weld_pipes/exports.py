@@ -21,7 +21,7 @@ _COLUMNS, _LABELLED, _REJECTED = 8, 160, 40
 
 
 def polygons_of(mask: np.ndarray) -> list[list[int]]:
-    """Outlines along the pixels' corners, as x, y, x, y and so on. Neither format has holes, so a slit leads to each."""
+    """Outlines along the pixels' corners, as x, y, x, y. Neither format has holes, so a slit leads to each."""
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     if not width:
         return []

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class Sighting:
     pipes: list[Pipe]
     #: Of that frame in the odometry's, if the motion is known.
     pose: np.ndarray | None = None
+    #: Things that look round but are not proven: bends, and pipes that too few rings cross.
+    doubts: list[Pipe] = field(default_factory=list)
 
     def plain(self) -> dict[str, Any]:
         return {"stamp_ns": self.stamp_ns, "pipes": [pipe.plain() for pipe in self.pipes]}
@@ -74,13 +76,16 @@ class PipeFinder:
         }
         if self._hint is not None:
             self._hint = carry[:3, :3] @ self._hint + carry[:3, 3]
-        expected = [pipe for pipe, _ in tracks.values()]
-        pipes = []
+        expected = [pipe for pipe, seen in tracks.values() if pipe.evidence and (pipe.proven or self._count - seen < 3)]
+        pipes: list[Pipe] = []
+        doubts: list[Pipe] = []
         for pipe in follow_pipes(points, self._search.radius, expected, self._hint, self._count):
             same = next((each for each in expected if each.in_line_with(pipe)), None)
             expected = [each for each in expected if each is not same]
-            pipes.append(replace(pipe, id=same.id if same else next(self._ids)))
-            tracks[pipes[-1].id] = pipes[-1], self._count
+            named = replace(pipe, id=same.id if same else next(self._ids))
+            (pipes if pipe.proven else doubts).append(named)
+            if pipe.proven or not (same and same.proven):
+                tracks[named.id] = named, self._count
         if self._hint is not None and pipes:  # The hint stays on its pipe, whatever the odometry says.
             first = pipes[0]
             if first.distance_to(self._hint) < 1:
@@ -88,4 +93,14 @@ class PipeFinder:
                     first.locate(self._hint)[0], -first.length / 2, first.length / 2
                 )
         self._tracks, self._pose, self._count = tracks, pose, self._count + 1
-        return Sighting(scan.stamp_ns, scan.frame_id, sum(scan.sweep_ns()) // 2, pipes, pose)
+        return Sighting(scan.stamp_ns, scan.frame_id, sum(scan.sweep_ns()) // 2, pipes, pose, doubts)
+
+
+def warm_up() -> None:
+    """Find a made-up pipe, so that a node's first real scan waits for no loop to be compiled or loaded."""
+    angle, along = np.random.default_rng(0).uniform(-1, 1, (2, 1000))
+    points = np.column_stack([2 - 0.2 * np.cos(angle), along, 0.2 * np.sin(angle)]).astype(np.float32)
+    finder = PipeFinder()
+    for stamp_ns in (0, 10**8):
+        finder.add(Move(stamp_ns, Mount("odom", "lidar", np.eye(4))))
+    finder.sight(Scan(0, "lidar", points, np.linspace(0, 0.1, len(points), dtype=np.float32)))

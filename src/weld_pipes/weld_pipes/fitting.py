@@ -11,8 +11,9 @@ from weld_core.compiled import compiled
 from weld_pipes.algebra import Vector, across, add_row, column, cross, dot, mix, solve, unit
 
 #: LOW and HIGH bound it along the axis. FACING is -1 if seen from outside, 1 from inside, 0 if not from one place.
-RADIUS, NOISE, LOW, HIGH, FACING, MODEL = range(6, 12)
-FEWEST_RETURNS = 20
+#: PRIOR is the radius that is expected, give or take LEEWAY.
+RADIUS, NOISE, LOW, HIGH, FACING, PRIOR, LEEWAY, MODEL = range(6, 14)
+_FEWEST_TO_GROW = 20
 #: No sensor scatters more, in metres. Unbounded, a loose fit would widen its own band until it held the whole scene.
 MOST_NOISE = 0.045
 #: A return's error across its ray, as a share of its error along it.
@@ -91,8 +92,8 @@ def gather(
 
 
 @compiled(fastmath=True)
-def refine(points: np.ndarray, near: np.ndarray, model: np.ndarray, steps: int, sized: bool, sums: np.ndarray) -> None:
-    """Robust Gauss-Newton steps, which keep the radius if `sized`. The first 5×5 of `sums` is left triangular."""
+def refine(points: np.ndarray, near: np.ndarray, model: np.ndarray, steps: int, sums: np.ndarray) -> None:
+    """Robust Gauss-Newton steps. The first 5×5 of `sums` is left triangular."""
     for _ in range(steps):
         frame, radius, facing = frame_of(model), model[RADIUS], model[FACING]
         softness = 1 / (2 * model[NOISE]) ** 2
@@ -103,11 +104,12 @@ def refine(points: np.ndarray, near: np.ndarray, model: np.ndarray, steps: int, 
             along, trust = due[2] + frame[3][2] * abs(facing), 1 / (1 + error * error * weight * softness)
             add_row(sums, (nx, ny, nx * along, ny * along, 1.0, error), weight * trust)
             total += trust
-        sums[4, 4] *= 1e9 if sized else 1
+        scatter, firmness = sums[5, 5], (model[NOISE] / model[LEEWAY]) ** 2
+        add_row(sums, (0.0, 0.0, 0.0, 0.0, 1.0, model[PRIOR] - radius), firmness)
         for i in range(5):
             sums[i, i] *= 1.0001
         # The factor undoes the shrinking by `trust`, for normal errors.
-        model[NOISE] = min(max(1.22 * math.sqrt(solve(sums, 5) / total), 1e-3 * radius), MOST_NOISE)
+        model[NOISE] = min(max(1.22 * math.sqrt(min(solve(sums, 5), scatter) / total), 1e-3 * radius), MOST_NOISE)
         length = model[HIGH] - model[LOW]
         largest = max(
             math.hypot(sums[0, 5], sums[1, 5]), abs(sums[4, 5]), math.hypot(sums[2, 5], sums[3, 5]) * length / 4
@@ -139,10 +141,10 @@ def grow(
     loose = 8 * model[NOISE]
     for round_ in range(9):
         count = gather(points, taken, model, max(band_of(model), min(0.1 * model[RADIUS], MOST_NOISE)), flags, near)
-        if count < FEWEST_RETURNS:
+        if count < _FEWEST_TO_GROW:
             return count, False
         some = near[: min(count, 200)]
-        refine(points, some, model, 3, False, sums)
+        refine(points, some, model, 3, sums)
         loosest = min(max(loose, 0.08 * model[RADIUS]), 0.5 * model[RADIUS], MOST_NOISE)
         if round_ and (_turn(points, some, model) < 0.03 or model[NOISE] >= loosest):
             return count, False

@@ -55,23 +55,13 @@ class Flight:
         return mounts
 
     def moves(self) -> Iterator[Move]:
-        """Those of the odometry, and those on /tf of all other frames, such as a gimbal's."""
+        """Those of the odometry, and those on /tf, which may also hold a gimbal's."""
         trees = [each for each in self.bag.of_type(messages.TF) if not each.endswith("tf_static")]
         odometry, poses, given = self.bag.of_type(scans.ODOMETRY), self.bag.of_type(scans.POSE), self._lidar.odom
         own = [each for each in poses if not re.search("goal|setpoint|target", each)]
         candidates = odometry + poses + trees if given else odometry or own
-        if not given and len(candidates) > 1 and trees:
-            candidates = trees[:1]
         topic = choose_topic("odometry", "--odom-topic", candidates, given) if candidates or given else ""
-        if not topic or topic in trees:
-            return (move for _, message in self.bag.messages(trees) for move in scans.moves_of(message))
-        vehicle = scans.moves_of(self.bag.first(topic))[0].mount.child
-        return (
-            move
-            for source, message in self.bag.messages([topic, *trees])
-            for move in scans.moves_of(message)
-            if source == topic or move.mount.child != vehicle
-        )
+        return (move for _, message in self.bag.messages([topic, *trees]) for move in scans.moves_of(message))
 
     @cached_property
     def motion(self) -> Motion:

@@ -27,6 +27,8 @@ _CALIBRATION_FRAMES = 12
 _REACH = np.radians(0.6)
 #: The share of an edge that must show, and the share of a mask that may belong to pipes with no such edge.
 _SUPPORT, _UNCONFIRMED = 0.3, 0.2
+#: How much of what may be a pipe can be left out of a mask, as a share of that mask.
+_UNPROVEN = 0.1
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,12 @@ class Labeller:
         self._map = SiteMap(sightings)
         #: The stamps of all frames.
         self.stamps = [frame.stamp_ns for frame in flight.frames()]
-        #: See `mount_error`.
-        self.error = np.zeros(7)
         useful = [stamp for stamp in self.stamps if self._map.at(stamp)]
         chosen = {useful[n * len(useful) // _CALIBRATION_FRAMES] for n in range(_CALIBRATION_FRAMES * bool(useful))}
         images = [(frame.stamp_ns, self._image(frame)) for frame in flight.frames() if frame.stamp_ns in chosen]
-        self.error = estimate_error(
-            [(stamp, image) for stamp, image in images if image is not None], self._view, self._lens
-        )
+        error = estimate_error([(stamp, image) for stamp, image in images if image is not None], self._view, self._lens)
+        #: See `mount_error`.
+        self.error, self._matched = np.zeros(7) if error is None else error, error is not None
 
     def _image(self, frame: Frame) -> np.ndarray | None:
         try:
@@ -79,9 +79,13 @@ class Labeller:
         if before is None or now is None or after is None:
             return [], np.zeros(6)
         change = before @ np.linalg.inv(after)
-        pipes = [pipe.moved(now) for pipe in self._map.at(stamp_ns + round(error[6] * 1e9)) or []]
         rates = np.r_[cv2.Rodrigues(change[:3, :3])[0].ravel(), change[:3, 3]] / 0.1
-        return [pipe for pipe in pipes if np.linalg.norm(foot_of(pipe)) > 1.05 * pipe.radius], rates
+        return [pipe for pipe in self._seen(stamp_ns, error, now) if pipe.proven], rates
+
+    def _seen(self, stamp_ns: int, error: np.ndarray, from_odom: np.ndarray) -> list[Pipe]:
+        """Those that can have edges, since the camera is not in them."""
+        pipes = [pipe.moved(from_odom) for pipe in self._map.at(stamp_ns + round(error[6] * 1e9)) or []]
+        return [pipe for pipe in pipes if np.linalg.norm(foot_of(pipe)) > 1.05 * pipe.radius]
 
     def labels(self, skip: Collection[int] = ()) -> Iterator[Label]:
         """For each frame but those with the stamps to `skip`, or with one that came before."""
@@ -107,7 +111,10 @@ class Labeller:
             return Label(frame, image, "no odometry at this time")
         if not scans:
             return Label(frame, image, "no scan at this time")
-        pipes = self._view(frame.stamp_ns, self.error)[0]
+        if not self._matched:
+            return Label(frame, image, "the camera cannot be matched to the LiDAR")
+        sighted = self._seen(frame.stamp_ns, self.error, from_odom)
+        pipes = [pipe for pipe in sighted if pipe.proven]
         reach, play = max(round(_REACH * lens.focal), 2), max(round(lens.focal / 400), 1)
         outlines, confirmed = [], []
         for pipe in pipes:
@@ -133,6 +140,9 @@ class Labeller:
             return Label(frame, image, "no pipe in view")
         if areas @ np.logical_not(confirmed) > _UNCONFIRMED * areas.sum():
             return Label(frame, image, "no edges where the LiDAR puts a pipe")
+        doubts = [masks.plain_outline(pipe) for pipe in sighted if not pipe.proven]
+        if doubts and np.count_nonzero(masks.draw(doubts, lens)[numbers == 0]) > _UNPROVEN * areas.sum():
+            return Label(frame, image, "a bend or a thin pipe is unresolved")
         return Label(frame, image, "", numbers, list(itertools.starmap(posed, outlines)))
 
 

@@ -23,13 +23,20 @@ class Motion:
         self._memory_ns = memory_s * 1e9
         self._fixed: dict[str, Mount] = {}
         self._moving: dict[str, tuple[list[int], list[Mount]]] = {}
+        #: The frames whose own odometry overrules what tf says of them.
+        self._by_odometry: set[str] = set()
 
     def add(self, sample: Mount | Move) -> None:
         mount = sample.mount if isinstance(sample, Move) else sample
         if not np.isfinite(mount.pose).all():
             return
-        if isinstance(sample, Mount) or not sample.stamp_ns:
+        if isinstance(sample, Mount):
             self._fixed[mount.child] = mount
+            return
+        if not sample.from_tf and mount.child not in self._by_odometry:
+            self._by_odometry.add(mount.child)
+            self._moving.pop(mount.child, None)
+        if sample.from_tf and mount.child in self._by_odometry:
             return
         stamps, mounts = self._moving.setdefault(mount.child, ([], []))
         at = bisect.bisect_left(stamps, sample.stamp_ns)

@@ -20,11 +20,11 @@ Viewer = Callable[[int, np.ndarray], tuple[list[Pipe], np.ndarray]]
 _PRIOR = np.array([*np.radians([4, 4, 4]), 0.04, 0.04, 0.04, 0.08])
 #: The first search covers these turns and delays, in cells of that many radians.
 _TURNS, _DELAYS, _CELL = np.radians(np.linspace(-7, 7, 21)), np.linspace(-0.2, 0.2, 5), np.radians(0.35)
-_CELLS, _RIVALS = 26, 3
+_CELLS, _RIVALS, _BORNE_OUT = 26, 3, 0.2
 
 
-def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens: Lens) -> np.ndarray:
-    """From a few stamped images, spread over the flight."""
+def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens: Lens) -> np.ndarray | None:
+    """From a few stamped images, spread over the flight; None if no error puts both edges of the pipes on contrast."""
 
     def bands(error: np.ndarray) -> list[tuple[np.ndarray, Band, np.ndarray]]:
         views = [(image, *view(stamp, error)) for stamp, image in images]
@@ -34,10 +34,13 @@ def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens:
     if not (stated := bands(np.zeros(7))):
         return np.zeros(7)
     rivals = [_polish(bands(error), error, 1.0, lens) for error in _search(stated, lens)]
-    error = max(rivals, key=lambda rival: rival[1])[0]
+    error = max(rivals, key=lambda rival: rival[1].sum())[0]
     for degrees in (1.0, 0.6):
-        error = _polish(bands(error), error, degrees, lens)[0]
-    return error
+        final = bands(error)
+        error, support = _polish(final, error, degrees, lens)
+    # One edge can be matched to any line, so it is the weaker that counts.
+    clear = np.array([band.clear.mean(1).min() for _, band, _ in final])
+    return error if support.size and support.min(1).sum() >= _BORNE_OUT * clear.sum() else None
 
 
 def _slopes(band: Band, rates: np.ndarray, lens: Lens) -> np.ndarray:
@@ -76,10 +79,10 @@ def _search(bands: list[tuple[np.ndarray, Band, np.ndarray]], lens: Lens) -> lis
 
 def _polish(
     bands: list[tuple[np.ndarray, Band, np.ndarray]], error: np.ndarray, degrees: float, lens: Lens
-) -> tuple[np.ndarray, float]:
-    """A better error, from the edges within `degrees` of where this one puts them, and how many bear it out."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """A better error, from the edges within `degrees` of where this one puts them, and each edge's support."""
     if not bands:
-        return error, 0.0
+        return error, np.empty((0, 2))
     reach, play = max(round(np.radians(degrees) * lens.focal), 2), max(round(lens.focal / 400), 1)
     edges = [find_edges(band, image, reach, play) for image, band, _ in bands]
     offsets, support = np.ravel([each[0] for each in edges]), np.repeat([each[1] for each in edges], 2)
@@ -88,4 +91,4 @@ def _polish(
         weights = support**2 / (1 + ((offsets - slopes @ step) / scale) ** 2) / (2 * play) ** 2
         normal = slopes.T * weights @ slopes + np.diag(_PRIOR**-2)
         step = np.linalg.solve(normal, slopes.T @ (weights * offsets) - error / _PRIOR**2)
-    return error + step, float((support / (1 + ((offsets - slopes @ step) / (2 * play)) ** 2)).sum())
+    return error + step, (support / (1 + ((offsets - slopes @ step) / (2 * play)) ** 2)).reshape(-1, 2, 2).mean(2)

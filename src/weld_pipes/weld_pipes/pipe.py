@@ -26,6 +26,9 @@ class Pipe:
     radius_sd: float = 0.0
     #: The same from scan to scan.
     id: int = 0
+    #: What speaks for its being round, from all scans so far, and whether that and its fit are enough.
+    evidence: float = 0.0
+    proven: bool = True
 
     def moved(self, pose: np.ndarray) -> "Pipe":
         return replace(self, point=pose[:3, :3] @ self.point + pose[:3, 3], axis=pose[:3, :3] @ self.axis)

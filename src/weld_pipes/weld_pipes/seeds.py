@@ -10,7 +10,7 @@ import numpy as np
 
 from weld_core.compiled import compiled
 from weld_pipes.algebra import Vector, add_row, column, cross, dot, mix, principal, solve, unit
-from weld_pipes.fitting import HIGH, LOW, MODEL, NOISE, RADIUS, place
+from weld_pipes.fitting import HIGH, LEEWAY, LOW, MODEL, NOISE, PRIOR, RADIUS, place
 
 #: A guess is a model, then its rank, lowest best, and the point that it grew from.
 RANK, SEED = MODEL, MODEL + 1
@@ -110,5 +110,7 @@ def _guess(points: np.ndarray, near: np.ndarray, sums: np.ndarray, row: np.ndarr
         return False
     place(row, centre, axis)
     row[RADIUS], row[NOISE], row[RANK] = radius, noise, rank
+    # Two rings leave a thin pipe's radius all but free, so it needs holding.
+    row[PRIOR], row[LEEWAY] = radius, radius * (0.1 if rank > STRIP else 0.5)
     row[LOW], row[HIGH] = -2 * math.sqrt(most), 2 * math.sqrt(most)
     return True

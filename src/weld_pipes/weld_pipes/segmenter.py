@@ -14,7 +14,7 @@ from weld_pipes.pipe import Pipe
 
 SHIPPED = Path(__file__).parent / "models" / "segmenter.onnx"
 #: Images are scaled to this longer side.
-SIDE = 320
+SIDE = 256
 
 
 def shrunk(image: np.ndarray) -> np.ndarray:

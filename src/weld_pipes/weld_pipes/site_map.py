@@ -1,6 +1,7 @@
 """The pipes round a moment of a flight, joined from the scans before and after it."""
 
 import bisect
+import statistics
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ _DRIFT_M_S = 0.02
 class SiteMap:
     def __init__(self, sightings: Iterable[Sighting]) -> None:
         placed = [
-            (each.middle_ns, [pipe.moved(each.pose) for pipe in each.pipes])
+            (each.middle_ns, [pipe.moved(each.pose) for pipe in each.pipes + each.doubts])
             for each in sightings
             if each.pose is not None
         ]
@@ -27,7 +28,7 @@ class SiteMap:
         self._joined: dict[int, list[Pipe]] = {}
 
     def at(self, stamp_ns: int) -> list[Pipe] | None:
-        """In the odometry's frame; None if no scan is near that time."""
+        """Proven or not, in the odometry's frame; None if no scan is near that time."""
         after = bisect.bisect(self._times, stamp_ns)
         near = [
             n for n in (after - 1, after) if 0 <= n < len(self._times) and abs(self._times[n] - stamp_ns) < _NEAREST_NS
@@ -47,17 +48,19 @@ class SiteMap:
             for pipe in self._pipes[n]
         ]
         groups: list[list[Pipe]] = []
-        for _, pipe in sorted(seen, key=lambda each: each[0]):
+        for _, pipe in sorted(seen, key=lambda each: (not each[1].proven, each[0])):
             if group := next((each for each in groups if each[0].id == pipe.id or each[0].in_line_with(pipe)), None):
                 group.append(pipe)
             else:
                 groups.append([pipe])
-        return [_joined(group) for group in groups if len(group) > 1 or len(self._times) < 3]
+        groups = [group for group in groups if len(group) > 1 or len(self._times) < 3]
+        return [_joined([pipe for pipe in group if pipe.proven == group[0].proven]) for group in groups]
 
 
 def _joined(group: list[Pipe]) -> Pipe:
-    """The first sighting's axis, as long as any has seen it, but no longer than most allow."""
-    best = group[0]
+    """The axis of the first sighting with a usual radius, as long as any has seen it, but no longer than most allow."""
+    usual = statistics.median_low(pipe.radius for pipe in group)
+    best = next(pipe for pipe in group if abs(pipe.radius - usual) < 0.03 * usual)
     ends = (np.array([pipe.ends() for pipe in group]) - best.point) @ best.axis
     slack = np.array([pipe.slack[:: 1 if pipe.axis @ best.axis > 0 else -1] for pipe in group])
     seen = np.sort(ends) * (-1, 1)

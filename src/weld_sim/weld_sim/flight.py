@@ -169,7 +169,7 @@ class SimulatedFlight:
         for time in self.scan_times:
             scan, rings, pipes = self.scan(time)
             truths.append({"stamp_ns": scan.stamp_ns, "pipes": pipes})
-            fields = scans.scan_fields(scan, np.full(len(rings), 50), rings)
+            fields = scans.scan_fields(scan, intensity=np.full(len(rings), 50), ring=rings)
             yield self._stamp(time + SWEEP_S), "/velodyne_points", messages.CLOUD, fields
 
     def _frames(self, masks: Path) -> Iterator[Entry]:

@@ -25,7 +25,7 @@ def _examples(root: Path, split: str) -> Iterator[tuple[np.ndarray, Path]]:
 
 
 def score_segmenter(segmenter: Segmenter, root: Path, split: str = "test") -> dict[str, float]:
-    """On a labelled set's split, or on flights that have `masks/` beside `bag/`. The IoU is the pipes', over all pixels."""
+    """On a labelled set's split, or on flights with `masks/` beside `bag/`. The IoU is of all pipe pixels at once."""
     counts, seconds = np.zeros(3), []
     for image, path in _examples(root, split):
         truth, began = read_image(path)[..., 0] > 127, time.perf_counter()

@@ -17,7 +17,7 @@ from weld_train.export import save_network
 from weld_train.fitting import device, fit
 from weld_train.network import TRUNK, Colours
 
-BATCH, CROP = 12, (160, 160)
+BATCH, CROP = 16, (128, 128)
 
 
 def _conv(inputs: int, outputs: int, size: int, groups: int = 1) -> nn.Module:
@@ -34,13 +34,13 @@ class SegmenterNetwork(nn.Module):
         self.stages = nn.ModuleList(
             [nn.Sequential(Colours(), trunk.conv_stem, trunk.bn1, trunk.blocks[0]), *trunk.blocks[1:4]]
         )
+        self.stages[0].requires_grad_(False)  # The first layers' edges need no learning, and cost the most.
         self.lateral = nn.ModuleList(_conv(*each, 1) for each in ((32, 16), (64, 32), (96, 64), (128, 64)))
         self.merge = nn.ModuleList(
             [
                 nn.Sequential(_conv(16, 16, 3), nn.Conv2d(16, 1, 1)),
                 nn.Sequential(_conv(32, 32, 3), _conv(32, 16, 1)),
                 nn.Sequential(_conv(64, 64, 3), _conv(64, 32, 1)),
-                nn.Identity(),
             ]
         )
 
@@ -50,7 +50,7 @@ class SegmenterNetwork(nn.Module):
             image = stage(image)
             features.append(lateral(image))
         above = features.pop()
-        for merge in self.merge[-2::-1]:
+        for merge in self.merge[::-1]:
             above = merge(features.pop() + F.interpolate(above, scale_factor=2.0, mode="bilinear"))
         return above
 
@@ -58,7 +58,7 @@ class SegmenterNetwork(nn.Module):
 def _crop(picture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """From BGR and mask in one array: a turned, scaled and recoloured crop, and its mask."""
     height, width = picture.shape[:2]
-    centre = np.array([width, height]) * rng.uniform(0.22, 0.78, 2)
+    centre = np.array([width, height]) * rng.uniform(0.2, 0.8, 2)
     turn = rng.normal(0, 12) if rng.random() < 0.85 else rng.uniform(-90, 90)
     warp = cv2.getRotationMatrix2D(centre.tolist(), turn, math.exp(rng.uniform(-0.4, 0.3)))
     warp[:, 2] += np.array(CROP) / 2 - centre
@@ -76,14 +76,12 @@ def train_segmenter(dataset: Path, steps: int, path: Path, pretrained: bool = Tr
         shrunk(np.dstack([read_image(image), read_image(mask)[..., 0]]))
         for image, mask in labelled_pairs(dataset, "train")
     ]
-    halved = device().type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
     def loss_at(model: SegmenterNetwork, step: int) -> Tensor:
         rng = np.random.default_rng(step)
         crops = [_crop(pictures[n], rng) for n in rng.integers(len(pictures), size=BATCH)]
         images, masks = (torch.from_numpy(np.stack(each)).to(device()) for each in zip(*crops, strict=True))
-        with torch.autocast(device().type, torch.bfloat16, enabled=halved):
-            logits = model(images.permute(0, 3, 1, 2)).float()
+        logits = model(images.permute(0, 3, 1, 2))
         truth, found = F.avg_pool2d(masks[:, None], 4), logits.sigmoid()
         dice = 2 * (found * truth).sum() / (found.sum() + truth.sum() + 1)
         return F.binary_cross_entropy_with_logits(logits, truth) + 1 - dice
