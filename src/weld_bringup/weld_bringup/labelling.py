@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     splitting = chosen(Splitting, arguments)
     sensors = chosen(LidarSource, arguments), chosen(CameraSource, arguments)
     dataset = DataSet(arguments.out, chosen(PipeSearch, arguments), *sensors, splitting)
-    sources, failed = list(recordings(arguments.bags, ("bag",), arguments.out)), False
+    sources, failed = list(recordings(arguments.bags, ("bag",))), False
     progress = partial(tqdm, desc="Labelling", unit=" frames", delay=1, disable=None)
     for source in sources:
         try:

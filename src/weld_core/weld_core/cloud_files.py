@@ -17,6 +17,7 @@ except ImportError as error:
 
 #: No weld is shorter than this many millimetres or longer than as many metres, which tells the two units apart.
 _UNIT_DIVIDE = 8.0
+_PLY_BITS = {b"char": 8, b"short": 16, b"int": 32, b"float": 32, b"double": 64}
 
 
 def _check_header(path: Path) -> None:
@@ -28,11 +29,23 @@ def _check_header(path: Path) -> None:
     if not end or not stated:
         raise InputError(f"{path}: not a readable point cloud: it has no PLY or PCD header")
     check_point_count(int(stated[1]), path)
-    if b"ascii" in head[: end.end()]:
+    cut = InputError(f"{path}: not a readable point cloud: it is cut off before its {int(stated[1])} points end")
+    if re.search(rb"^(format|DATA) +ascii", head[: end.end()], re.MULTILINE):
         with path.open("rb") as file:
             lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
         if lines - head[: end.end()].count(b"\n") + 1 < int(stated[1]):
-            raise InputError(f"{path}: the file is cut off: it has fewer than its {int(stated[1])} points")
+            raise cut
+    elif b"compressed" not in end[0] and path.stat().st_size - end.end() < int(stated[1]) * _point_bytes(
+        head[: end.end()]
+    ):
+        raise cut
+
+
+def _point_bytes(header: bytes) -> int:
+    if sizes := re.search(rb"^SIZE +(.*)", header, re.MULTILINE):
+        return sum(map(int, re.findall(rb"\d+", sizes[1])))
+    kinds = re.findall(rb"property +(\w+)", header.partition(b"element vertex")[2].partition(b"\nelement")[0])
+    return sum(int(re.sub(rb"\D", b"", kind) or _PLY_BITS.get(kind.lstrip(b"u"), 0)) // 8 for kind in kinds)
 
 
 def read_points(path: Path) -> tuple[np.ndarray, np.ndarray | None]:

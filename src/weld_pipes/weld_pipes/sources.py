@@ -19,27 +19,25 @@ CAPTURE_SUFFIXES = (".pcap", ".pcapng", ".cap")
 _WIDEST_M = 150
 
 
-def recordings(
-    paths: Iterable[Path], kinds: tuple[str, ...], skip: Path = Path("/dev/null")
-) -> Iterator[Input | InputError]:
-    """Those of the `kinds` bag, cloud and capture, with an error in place of each path that holds none."""
+def recordings(paths: Iterable[Path], kinds: tuple[str, ...]) -> Iterator[Input | InputError]:
+    """Those of the `kinds` bag, cloud and capture, in order, with an error in place of each path that holds none."""
     paths = list(dict.fromkeys(paths))
-    captures = [path for path in paths if "capture" in kinds and path.suffix.lower() in CAPTURE_SUFFIXES]
-    found = list(find_inputs([path for path in paths if path not in captures], skip))
+    # The parts of a split bag are one recording, which stands where its first part does.
+    files = [
+        each for each in find_inputs([path for path in paths if path.is_file()], Path()) if isinstance(each, Input)
+    ]
     for path in paths:
-        own = [
-            each
-            for each in found
-            if isinstance(each, Input) and any(part.is_relative_to(path) or part == path.parent for part in each.paths)
-        ]
-        if path in captures:
-            yield Input(path, (path,), "capture")
-        elif wanted := [each for each in own if each.kind in kinds]:
-            yield from (each for each in wanted if each.name.is_relative_to(path) or path.name == "metadata.yaml")
+        if path.is_dir():
+            found = [each for each in find_inputs([path], path) if isinstance(each, Input)]
         else:
+            found = [each for each in files if path in each.paths or path == each.name / "metadata.yaml"]
+        captures = [each for each in (path, *sorted(path.rglob("*"))) if each.suffix.lower() in CAPTURE_SUFFIXES]
+        found = [each for each in found + [Input(file, (file,), "capture") for file in captures] if each.kind in kinds]
+        if not found:
             yield InputError(
                 f"{path}: no {' or '.join(kinds)} here" if path.exists() else f"{path}: no such file or folder"
             )
+        yield from (each for each in found if path not in each.paths[1:])
 
 
 def pipes_in(

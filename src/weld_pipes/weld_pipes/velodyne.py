@@ -18,6 +18,7 @@ from weld_core.scans import Scan
 PACKET_BYTES = 1206
 #: From the IPv4 source to the end of a UDP datagram of that size that begins with a block's flag, under any link layer.
 _DATAGRAM = re.compile(rb"(.{4}).{8}\x04\xbe..(\xff[\xee\xdd\xcc\xbb].{1204})", re.DOTALL)
+_BEGINNING = re.compile(rb"\x04\xbe..\xff", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Decoder:
 
 def captured(path: Path) -> Iterator[tuple[float, bytes]]:
     """The time and payload of each data packet in a pcap or pcapng file."""
-    sender = None
+    sender, whole = None, True
     with path.open("rb") as file:
         try:
             for time_s, frame in dpkt.pcap.UniversalReader(file):
@@ -88,14 +89,23 @@ def captured(path: Path) -> Iterator[tuple[float, bytes]]:
                         raise InputError(f"{path}: more than one Velodyne was captured: filter it by source address")
                     sender = datagram[1]
                     yield float(time_s), datagram[2]
+                whole = bool(datagram) or not _BEGINNING.search(frame[:80])
         except (ValueError, dpkt.UnpackError):
-            raise InputError(f"{path}: {'the capture is cut off' if sender else 'not a readable capture'}") from None
+            if sender is None:
+                raise InputError(f"{path}: not a readable capture") from None
+            whole = False
+    if not whole:
+        raise InputError(f"{path}: the capture is cut off")
     if sender is None:
         raise InputError(f"{path}: no Velodyne data packets in this capture")
 
 
 def read_capture(path: Path, lasers: str | None = None) -> Iterator[Sweep]:
     decoder = Decoder(lasers)
-    for time_s, packet in captured(path):
-        yield from decoder.add(time_s, packet)
+    try:
+        for time_s, packet in captured(path):
+            yield from decoder.add(time_s, packet)
+    except InputError:
+        yield from decoder.finish()
+        raise
     yield from decoder.finish()
