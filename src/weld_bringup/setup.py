@@ -23,6 +23,7 @@ setup(
             "flight_recorder = weld_bringup.flight_recorder_node:FlightRecorderNode.main",
             "flight_replay = weld_bringup.flight_replay_node:FlightReplayNode.main",
             "mounts = weld_bringup.mounts_node:MountsNode.main",
+            "radiographs = weld_bringup.radiographs_node:RadiographsNode.main",
             "replay = weld_bringup.replay_node:ReplayNode.main",
             "simulator = weld_bringup.simulator_node:SimulatorNode.main",
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -42,7 +43,7 @@ class Band:
         strip = strip.reshape(2, PIECES, _STATIONS, -1, 3).sum(2, dtype=np.float32) / _STATIONS
         change = strip[:, :, 2:] - strip[:, :, :-2]
         step = np.sqrt(np.einsum("...i,...i", change, change))
-        return step / (step + _FAINT + 2 * np.median(step, axis=2, keepdims=True))
+        return step / (step + _FAINT + 2 * np.sort(step)[..., reach, None])
 
     def planes(self, lens: Lens, offsets: np.ndarray, like: np.ndarray) -> np.ndarray:
         """Through the edges, moved by [2, 2] offsets at their two ends, and pointing as the planes `like` do."""
@@ -93,11 +94,16 @@ def band_of(pipe: Pipe, others: Sequence[Pipe], lens: Lens, planes: np.ndarray |
     return Band(points, pixels, normals, clear, along[_STATIONS // 2 :: _STATIONS])
 
 
+@cache
+def _lines(count: int) -> np.ndarray:
+    """[PIECES, count, count]: where each line crosses each piece, as an index into its flattened contrast."""
+    first, last, places = np.arange(count)[:, None], np.arange(count), PLACES[:, None, None]
+    return np.rint(first * (1 - places) + last * places).astype(int) + count * np.arange(PIECES)[:, None, None]
+
+
 def line_scores(contrast: np.ndarray, clear: np.ndarray) -> np.ndarray:
-    """[2, offsets, offsets]: the contrast summed along each line, by its offsets at the two ends, over PIECES."""
-    offsets = np.arange(contrast.shape[2])
-    at = np.rint(offsets[:, None, None] * (1 - PLACES) + offsets[:, None] * PLACES).astype(int)
-    return (contrast * clear[..., None])[:, np.arange(PIECES), at].mean(-1)
+    """The contrast along each line, by its offsets at the two ends, summed over both edges: up to 2."""
+    return (contrast * clear[..., None]).sum(0).take(_lines(contrast.shape[2])).sum(0) / PIECES
 
 
 def find_edges(band: Band, image: np.ndarray, reach: int, play: int) -> tuple[np.ndarray, np.ndarray]:
@@ -109,10 +115,7 @@ def find_edges(band: Band, image: np.ndarray, reach: int, play: int) -> tuple[np
     inner = contrast[..., play + 1 : -play - 1]
     offsets = np.arange(-reach, reach + 1)
     # Of two lines that are as good, the nearer is the likelier.
-    scores = (
-        line_scores(inner, band.clear).sum(0)
-        - 0.04 * band.clear.mean() * (offsets[:, None] ** 2 + offsets**2) / reach**2
-    )
+    scores = line_scores(inner, band.clear) - 0.04 * band.clear.mean() * (offsets[:, None] ** 2 + offsets**2) / reach**2
     ends = offsets[np.array(np.unravel_index(np.argmax(scores), scores.shape))]
     basis = np.array([1 - PLACES, PLACES]).T
     window = np.rint(basis @ ends).astype(int)[:, None] + np.arange(2 * play + 3) + reach

@@ -22,7 +22,8 @@ from weld_pipes.outline import edge_planes, foot_of, posed
 from weld_pipes.pipe import Pipe
 from weld_pipes.site_map import SiteMap
 
-_CALIBRATION_FRAMES = 12
+#: The fewest and the most; between them, one for every five scans.
+_CALIBRATION_FRAMES = 8, 32
 #: How far from its expected place an edge is looked for.
 _REACH = np.radians(0.6)
 #: The share of an edge that must show, and the share of a mask that may belong to pipes with no such edge.
@@ -56,7 +57,8 @@ class Labeller:
         #: The stamps of all frames.
         self.stamps = [frame.stamp_ns for frame in flight.frames()]
         useful = [stamp for stamp in self.stamps if self._map.at(stamp)]
-        chosen = {useful[n * len(useful) // _CALIBRATION_FRAMES] for n in range(_CALIBRATION_FRAMES * bool(useful))}
+        count = min(len(useful), int(np.clip(len(sightings) // 5, *_CALIBRATION_FRAMES)))
+        chosen = {useful[n] for n in np.linspace(0, len(useful) - 1, count).astype(int)}
         images = [(frame.stamp_ns, self._image(frame)) for frame in flight.frames() if frame.stamp_ns in chosen]
         error = estimate_error([(stamp, image) for stamp, image in images if image is not None], self._view, self._lens)
         #: See `mount_error`.

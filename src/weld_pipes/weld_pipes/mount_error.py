@@ -4,7 +4,6 @@ The error is seven numbers: a rotation vector and a translation in the stated op
 an image's stamp. What the flight cannot show, such as a shift along its only pipe, is left as stated.
 """
 
-import itertools
 from collections.abc import Callable, Sequence
 
 import cv2
@@ -35,9 +34,8 @@ def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens:
         return np.zeros(7)
     rivals = [_polish(bands(error), error, 1.0, lens) for error in _search(stated, lens)]
     error = max(rivals, key=lambda rival: rival[1].sum())[0]
-    for degrees in (1.0, 0.6):
-        final = bands(error)
-        error, support = _polish(final, error, degrees, lens)
+    final = bands(error)
+    error, support = _polish(final, error, 0.7, lens)
     # One edge can be matched to any line, so it is the weaker that counts.
     clear = np.array([band.clear.mean(1).min() for _, band, _ in final])
     return error if support.size and support.min(1).sum() >= _BORNE_OUT * clear.sum() else None
@@ -55,19 +53,20 @@ def _slopes(band: Band, rates: np.ndarray, lens: Lens) -> np.ndarray:
 def _search(bands: list[tuple[np.ndarray, Band, np.ndarray]], lens: Lens) -> list[np.ndarray]:
     """The few turns and delays that put most edges on contrast, and that differ in where they put them."""
     grid = np.zeros((len(_TURNS) ** 3 * len(_DELAYS), 7), np.float32)
-    grid[:, [0, 1, 2, 6]] = list(itertools.product(_TURNS, _TURNS, _TURNS, _DELAYS))
+    grid[:, [0, 1, 2, 6]] = np.stack(np.meshgrid(_TURNS, _TURNS, _TURNS, _DELAYS), axis=-1).reshape(-1, 4)
     cell, side = max(round(_CELL * lens.focal), 1), 2 * _CELLS + 1
     totals = -0.004 * len(bands) * ((grid / _PRIOR) ** 2).sum(1)
     for image, band, slopes in bands:
         contrast = band.contrast(image, (_CELLS + 1) * cell)[..., cell - cell // 2 :][..., : side * cell]
-        scores = line_scores(contrast.reshape(2, PIECES, side, cell).max(3), band.clear).sum(0).astype(np.float32)
+        scores = line_scores(contrast.reshape(2, PIECES, side, cell).max(3), band.clear)
         scores = cv2.dilate(scores, np.ones((3, 3)))
         scores = np.pad(scores - np.median(scores), 1)
         first, last = (
             (grid @ (slopes.mean(0).T / cell).astype(np.float32) + _CELLS + 1.5).clip(0, side + 1).astype(int).T
         )
         totals += scores[first, last]
-    best = grid[np.argsort(-totals)[:2000]]
+    good = np.flatnonzero(totals >= totals.max() - 0.25 * abs(totals.max()))
+    best = grid[good[np.argsort(-totals[good])[:2000]]]
     places = best @ np.concatenate([slopes.mean(0) for *_, slopes in bands]).T / cell
     rivals = []
     while len(best) and len(rivals) < _RIVALS:
