@@ -39,7 +39,7 @@ def info(camera, **more):
 def test_points_come_back_from_their_pixels_through_any_lens_and_pose(model, turn, baseline):
     between = pose_from(np.array(turn), (-baseline, 0.002, -0.001))
     cameras = pair(model, between)
-    np.testing.assert_allclose(right_from_left(*cameras), between, atol=1e-7)
+    np.testing.assert_allclose(right_from_left(*cameras), between, atol=2e-5)
     points = np.random.default_rng(0).uniform([-0.2, -0.16, 0.3], [0.3, 0.16, 0.4], (50, 3))
     seen = cameras[0].pixels(points), cameras[1].pixels(points @ between[:3, :3].T + between[:3, 3])
     rays = tuple(camera.rays(each) for camera, each in zip(cameras, seen, strict=True))

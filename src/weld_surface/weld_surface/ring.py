@@ -12,6 +12,7 @@ from weld_core.frames import BASE, Mounts
 from weld_core.samples import Angle, Camera, Fix, Frame, Loss, Mount, TrueTime
 from weld_imu_gps.place import Place, Whereabouts
 from weld_surface.canvas import STATION_MM, Canvas, Sheet
+from weld_surface.clarity import toe_noise
 from weld_surface.keyframes import Keyframes
 from weld_surface.pair_pose import UnusableError
 from weld_surface.surveyor import Surveyor
@@ -20,6 +21,8 @@ from weld_surface.view import View
 
 #: Keyframes lie this share of a view apart, so that each place is in three of them.
 _SPACING = 0.3
+#: Where heights are noisier than this, keyframes come up to three times as often, and their noise averages out.
+_CALM_MM = 0.125
 #: The error of a lap's length from scale, and of a view's sagitta in millimetres.
 _SCALE_ERROR, _SAGITTA_ERROR = 0.005, 0.015
 #: The most by which the IMU may misjudge a lap's length.
@@ -145,7 +148,8 @@ class RingBuilder:
                 self._keyframes.retry()
                 continue
             self.hindrance = ""
-            self._keyframes.spacing = _SPACING * view.length / view.radius
+            closer = max((_CALM_MM / max(toe_noise(view), _CALM_MM)) ** 3, 1 / 3)
+            self._keyframes.spacing = _SPACING * closer * view.length / view.radius
             for each in self._track.add(view):
                 self._canvas.add(each)
                 placed.append(each)
