@@ -1,3 +1,5 @@
+from itertools import zip_longest
+
 import numpy as np
 import pytest
 
@@ -105,8 +107,9 @@ def test_a_faulty_file_is_refused(tmp_path, damage, words):
 
 def sightings(rendered, late=False):
     finder, scans = PipeFinder(), [rendered.scan(time) for time in rendered.scan_times]
-    samples = [*rendered.moves(), *(scan for scan, *_ in scans)]
-    samples.sort(key=lambda sample: sample.stamp_ns if late else hasattr(sample, "points"))
+    moves, samples = list(rendered.moves()), [scan for scan, *_ in scans]
+    # Late poses come as to a node that is behind, which takes one message from each topic in turn.
+    samples = [each for pair in zip_longest(moves, samples) for each in pair if each] if late else moves + samples
     found = [each for sample in (*rendered.mounts, *samples) for each in finder.add(sample)]
     return found + finder.finish(), [truth for *_, truth in scans]
 

@@ -12,7 +12,7 @@ from weld_core.cloud_files import read_points
 from weld_core.pipe_settings import LidarSource
 from weld_pipes.cylinders import find_pipes
 from weld_pipes.flight import Flight
-from weld_pipes.velodyne import captured, read_capture
+from weld_pipes.velodyne import Decoder, PacketClock, captured, read_capture
 
 
 def test_the_flights_pipes_are_found(data):
@@ -32,9 +32,12 @@ def test_a_sewer_is_measured_from_inside_at_any_size(data, name, diameter):
     path = data / "clouds" / "sewer" / f"{name}.ply"
     (pipe,) = json_lines("pipes", path)[0]["pipes"]
     assert pipe["inside"] and 2 * pipe["radius"] == pytest.approx(diameter, rel=0.1)
-    for scale in (0.5, 2.5):
-        (scaled,) = find_pipes(read_points(path)[0][::3] * scale)
-        assert scaled.radius == pytest.approx(scale * pipe["radius"], rel=0.03)
+    points = read_points(path)[0][::3]
+    far = np.linalg.norm(points, axis=1) > 0.3
+    # Without the near wall, the lid at the far end holds most of the points; without the far one, a short ring is left.
+    for scale, part in ((0.5, points), (2.5, points), (1, points[far]), (1, points[~far])):
+        (other,) = find_pipes(part * scale)
+        assert other.radius == pytest.approx(scale * pipe["radius"], rel=0.04)
 
 
 def test_the_mug_and_the_lamp_post_are_found_and_the_room_is_empty(data):
@@ -51,6 +54,16 @@ def test_a_capture_gives_every_return_in_its_packets(data, name, scans):
     returns = np.count_nonzero(blocks[:, 4:].reshape(-1, 3)[:, :2].any(1))
     assert sum(len(sweep.scan.points) for sweep in read_capture(path)) == returns > 70_000
     assert len(json_lines("pipes", path)) == scans
+
+
+def test_packets_that_are_read_in_bursts_keep_their_times(data):
+    path = data / "velodyne" / "mrpt" / "sample_velodyne_vlp16_gps.pcap"
+    clock, decoder, sweeps, start = PacketClock(), Decoder(), [], next(captured(path))[0]
+    for time_s, packet in captured(path):
+        sweeps += decoder.add(clock.time_of(packet, start + np.ceil((time_s - start) / 0.07) * 0.07), packet)
+    for ours, even in zip(sweeps + decoder.finish(), read_capture(path), strict=True):
+        assert abs(ours.scan.stamp_ns - even.scan.stamp_ns) < 2e6
+        np.testing.assert_allclose(ours.scan.times, even.scan.times, atol=2e-3)
 
 
 def test_a_cut_or_foreign_capture_is_no_success(data, tmp_path):

@@ -85,4 +85,5 @@ class FlightReplayNode(PlayerNode):
 
 
 def _due_s(sample: scans.Move | scans.Scan | Frame) -> float:
-    return (sample.sweep_ns()[1] if isinstance(sample, scans.Scan) else sample.stamp_ns) / 1e9
+    """A scan comes a little after its sweep, as from a driver."""
+    return sample.sweep_ns()[1] / 1e9 + 0.05 if isinstance(sample, scans.Scan) else sample.stamp_ns / 1e9

@@ -39,7 +39,7 @@ def across(axis: Vector) -> tuple[Vector, Vector]:
 
 @compiled(fastmath=True)
 def column(points: np.ndarray, i: int) -> Vector:
-    return np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])  # type: ignore[return-value]
+    return np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
 
 
 @compiled(fastmath=True)

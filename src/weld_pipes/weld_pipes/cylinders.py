@@ -24,7 +24,7 @@ def find_pipes(points: np.ndarray, search: PipeSearch | None = None) -> list[Pip
         shift[:3, 3] = points[0]
     hint = None if settings.hint is None else np.array(settings.hinted()) - shift[:3, 3]
     work = Search(points - shift[:3, 3], settings.radius, max(_POOL, len(points) // 5))
-    work.add_poles(work.explore(hint, max(100, len(points) // 1500)))
+    work.add_poles(work.explore(hint, 300))
     return [pipe.moved(shift) for pipe in _ranked(work.pipes, hint) if pipe.proven]
 
 

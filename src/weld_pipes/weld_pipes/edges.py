@@ -63,10 +63,8 @@ def band_of(pipe: Pipe, others: Sequence[Pipe], lens: Lens, planes: np.ndarray |
     """None if too little of the pipe is in view."""
     planes = edge_planes(pipe) if planes is None else planes
     distance, middle = np.linalg.norm(foot_of(pipe)), pipe.point @ pipe.axis
-    tried = (
-        distance * np.tan(np.linspace(*np.arctan((middle + np.array([-0.5, 0.5]) * pipe.length) / distance), 100))
-        - middle
-    )
+    first, last = np.arctan((middle + np.array([-0.5, 0.5]) * pipe.length) / distance)
+    tried = distance * np.tan(np.linspace(first, last, 100)) - middle
 
     def touching(along: np.ndarray) -> np.ndarray:
         centres = pipe.point + along[:, None] * pipe.axis
@@ -86,7 +84,7 @@ def band_of(pipe: Pipe, others: Sequence[Pipe], lens: Lens, planes: np.ndarray |
         return None
     tangents = np.gradient(pixels, axis=1)
     normals = tangents[..., ::-1] * (1, -1) / (np.hypot(tangents[..., :1], tangents[..., 1:]) + 1e-9)
-    clear = lens.shows(pixels).reshape(2, PIECES, -1).all(2)
+    clear = lens.shows(pixels).reshape(2, PIECES, -1).min(2)
     middles = points[:, _STATIONS // 2 :: _STATIONS].reshape(-1, 3).T
     for other in others:
         if other is not pipe:

@@ -14,8 +14,8 @@ from weld_pipes.cylinders import follow_pipes
 from weld_pipes.motion import Motion
 from weld_pipes.pipe import Pipe
 
-#: In scans: how long one waits for the poses of its sweep, and how long a lost pipe is looked for.
-_PATIENCE, _MEMORY = 4, 10
+#: In scans: how long one waits when no poses come and when they come late, and how long a lost pipe is looked for.
+_PATIENCE, _BACKLOG, _MEMORY = 4, 50, 10
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,18 @@ class PipeFinder:
         self._waiting: deque[Scan] = deque()
         #: Each pipe in the latest scan's frame, and the number of the scan that last showed it.
         self._tracks: dict[int, tuple[Pipe, int]] = {}
-        self._ids, self._count = itertools.count(1), 0
+        self._ids, self._count, self._since_pose = itertools.count(1), 0, 0
         self._pose: np.ndarray | None = None
 
     def add(self, sample: Mount | Move | Scan) -> list[Sighting]:
         if isinstance(sample, Scan):
             self._waiting.append(sample)
+            self._since_pose += 1
         else:
             self._motion.add(sample)
+            self._since_pose = 0
         sightings = []
-        while self._waiting and (len(self._waiting) > _PATIENCE or self._ready(self._waiting[0])):
+        while self._waiting and self._ready(self._waiting[0]):
             sightings.append(self.sight(self._waiting.popleft()))
         return sightings
 
@@ -62,6 +64,8 @@ class PipeFinder:
         return [self.sight(self._waiting.popleft()) for _ in range(len(self._waiting))]
 
     def _ready(self, scan: Scan) -> bool:
+        if self._since_pose > _PATIENCE or len(self._waiting) > _BACKLOG:
+            return True
         until = self._motion.known_until(scan.frame_id)
         return self._count > 0 if until is None else until >= scan.sweep_ns()[1]
 

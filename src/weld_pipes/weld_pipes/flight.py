@@ -66,16 +66,18 @@ class Flight:
     @cached_property
     def motion(self) -> Motion:
         motion = Motion()
-        for sample in (*self.mounts(), *self.moves()):
-            motion.add(sample)
+        for mount in self.mounts():
+            motion.add(mount)
+        for move in self.moves():
+            motion.add(move)
         return motion
 
     def lacks_for_deskew(self) -> str:
         """What keeps the LiDAR's motion from being known, and how to supply it; empty if nothing does."""
-        if self.motion.known_until(self.lidar_frame) is not None:
-            return ""
         if not self.motion.moves:
             return "no odometry in the bag: record nav_msgs/Odometry, geometry_msgs/PoseStamped or /tf"
+        if self.motion.known_until(self.lidar_frame) is not None:
+            return ""
         return self._no_mount("LiDAR", self.lidar_frame, "--lidar-mount")
 
     def lacks_for_labels(self) -> str:

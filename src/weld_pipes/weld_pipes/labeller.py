@@ -70,7 +70,7 @@ class Labeller:
         except InputError:
             return None
         self._lens.camera.check_size(image)
-        return image
+        return image if image.ndim == 3 else None
 
     def _from_odom(self, stamp_ns: int, error: np.ndarray) -> np.ndarray | None:
         stated = self._flight.motion.pose(self._lens.camera.frame_id, stamp_ns + round(error[6] * 1e9))

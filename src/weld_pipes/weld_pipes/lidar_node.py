@@ -10,7 +10,7 @@ from weld_core.clock import stamp_now
 from weld_core.driver_node import DriverNode
 from weld_core.pipe_settings import LidarRig
 from weld_core.scans import scan_fields
-from weld_pipes.velodyne import PACKET_BYTES, Decoder, Sweep, captured
+from weld_pipes.velodyne import PACKET_BYTES, Decoder, PacketClock, Sweep, captured
 
 _PATIENCE_S = 2.0
 
@@ -37,7 +37,7 @@ class LidarNode(DriverNode):
             self.working()
 
     def _received(self) -> Iterator[tuple[float, bytes]]:
-        rig = self._rig
+        rig, clock = self._rig, PacketClock()
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
             link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
             link.bind((rig.address, rig.port))
@@ -50,7 +50,7 @@ class LidarNode(DriverNode):
                 if sender != rig.device:
                     self.trouble("sender", f"packets that are not from the device, {rig.device}, are dropped")
                 elif len(packet) == PACKET_BYTES:
-                    yield stamp_now() / 1e9, packet
+                    yield clock.time_of(packet, stamp_now() / 1e9), packet
 
     def _played(self, path: Path) -> Iterator[tuple[float, bytes]]:
         """At the capture's own pace and with its own stamps, from when somebody listens."""

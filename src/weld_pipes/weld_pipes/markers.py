@@ -1,6 +1,7 @@
 """Pipes as messages: `weld_interfaces/Pipes`, and RViz markers."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from weld_pipes.pipe import Pipe
 
 PIPES, MARKERS = "weld_interfaces/msg/Pipes", "visualization_msgs/msg/MarkerArray"
 _SCALARS = ("id", "radius", "length", "inside", "returns", "point_sd", "axis_sd", "radius_sd")
+_XYZ = attrgetter(*"xyz")
 _CYLINDER, _TEXT, _DELETE_ALL = 3, 9, 3
 
 
@@ -26,10 +28,7 @@ def pipes_fields(header: Fields, pipes: Sequence[Pipe]) -> Fields:
 
 def pipes_of(message: Any) -> list[Pipe]:
     return [
-        Pipe(
-            *(np.array([v.x, v.y, v.z]) for v in (each.point, each.axis)),
-            **{name: getattr(each, name) for name in _SCALARS},
-        )
+        Pipe(np.array(_XYZ(each.point)), np.array(_XYZ(each.axis)), **{name: getattr(each, name) for name in _SCALARS})
         for each in message.pipes
     ]
 

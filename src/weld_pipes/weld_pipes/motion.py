@@ -49,7 +49,11 @@ class Motion:
 
     @property
     def moves(self) -> bool:
-        return bool(self._moving)
+        """Whether there is odometry, and not only mounts that are sent again and again on tf."""
+        varies = (
+            not np.array_equal(each.pose, mounts[0].pose) for _, mounts in self._moving.values() for each in mounts
+        )
+        return bool(self._by_odometry) or any(varies)
 
     def chain(self, frame: str) -> list[str]:
         """The frame, its parent, and so on to the root."""

@@ -68,7 +68,7 @@ def _search(bands: list[tuple[np.ndarray, Band, np.ndarray]], lens: Lens) -> lis
     good = np.flatnonzero(totals >= totals.max() - 0.25 * abs(totals.max()))
     best = grid[good[np.argsort(-totals[good])[:2000]]]
     places = best @ np.concatenate([slopes.mean(0) for *_, slopes in bands]).T / cell
-    rivals = []
+    rivals: list[np.ndarray] = []
     while len(best) and len(rivals) < _RIVALS:
         rivals.append(best[0].astype(float))
         apart = np.abs(places - places[0]).mean(1) > 2

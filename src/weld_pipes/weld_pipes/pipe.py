@@ -45,7 +45,7 @@ class Pipe:
     def distance_to(self, point: np.ndarray) -> float:
         """From a point to the stretch of surface that was seen."""
         along, across = self.locate(point)
-        return float(np.hypot(max(abs(along) - self.length / 2, 0), across - self.radius))
+        return float(np.hypot(max(abs(float(along)) - self.length / 2, 0), across - self.radius))
 
     def in_line_with(self, other: "Pipe") -> bool:
         """Whether both could be sightings of one straight pipe."""

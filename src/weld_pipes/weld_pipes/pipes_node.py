@@ -40,11 +40,11 @@ class PipesNode(WeldNode):
             return
         self.trouble("cloud", "")
         self._add([scan])
-        self._heard_at = time.monotonic()
 
     def _add(self, samples: Iterable[Mount | scans.Move | scans.Scan]) -> None:
         for sample in samples:
             self._publish(self._finder.add(sample))
+        self._heard_at = time.monotonic()
 
     def _watch(self) -> None:
         self.trouble("LiDAR", self._clouds.silence())

@@ -39,6 +39,16 @@ def _evidence(shape: Shape, before: float) -> float:
     return min(before + gain - _TOLL * (before < _PROVEN), _MOST_EVIDENCE)
 
 
+def _solid(pipe: Pipe, shape: Shape, facing: float, passing: float, share: float) -> bool:
+    """Whether there is a surface at all. `share` is that of the cloud's points which lie on it."""
+    if facing > 0 and pipe.inside and shape.roundness > 2:
+        # A depth camera sees a short, patchy ring of a sewer, and many specks that seem to lie beyond its wall.
+        return share > 0.04 and passing < 0.4 and pipe.length > 0.4 * pipe.radius
+    # A cylinder can be laid through any few lines or specks, if it need not face the sensor.
+    filled = facing < 0 or shape.fill > 0.3 or share > 0.15
+    return filled and passing < 0.1 and pipe.length > 1.2 * pipe.radius
+
+
 def _well_fitted(pipe: Pipe, shape: Shape, tracked: bool) -> bool:
     oval = 0.03 * pipe.radius * (shape.roundness > 3)
     return (
@@ -47,7 +57,7 @@ def _well_fitted(pipe: Pipe, shape: Shape, tracked: bool) -> bool:
         and shape.arc > (0.6 if tracked else 1.2)
         and shape.warp
         < max(0.6 * shape.grain, min(0.06 * pipe.radius, 0.005 if pipe.length < 8 * pipe.radius else 0.01), oval)
-        and shape.bend < 0.06
+        and (shape.bend < 0.06 or pipe.inside)
     )
 
 
@@ -129,8 +139,11 @@ class Search:
 
     def _straighten(self, model: np.ndarray) -> Shape | None:
         """Fit a model well. Where it runs into a bend, which warps the fit, cut it back."""
+        # What lies across a pipe's end, such as a lid, must not widen the band until all of it is let in.
+        loosest = 1.2 * model[NOISE]
         for _ in range(5):
             refine(self._points, self._gather(model)[:500], model, 4, self._sums)
+            model[NOISE] = min(model[NOISE], loosest)
             near = self._gather(model)
             if len(near) < FEWEST_RETURNS:
                 return None
@@ -150,14 +163,12 @@ class Search:
             return
         passing, limits = self._reach(model)
         near = self._gather(model)
-        if len(near) < FEWEST_RETURNS or passing > 0.1:
+        if len(near) < FEWEST_RETURNS:
             return
         pipe = self._described(model, near, limits)
         before = earlier.evidence if earlier and pipe.in_line_with(earlier) else 0.0
         evidence = _evidence(shape, before)
-        # A cylinder can be laid through any few lines or specks, if it need not face the sensor.
-        lines = model[FACING] >= 0 and shape.fill < 0.3 and len(near) < 0.15 * len(self._taken)
-        if evidence <= 0 or lines or pipe.length < 1.2 * pipe.radius:
+        if evidence <= 0 or not _solid(pipe, shape, model[FACING], passing, len(near) / len(self._taken)):
             return
         fitted = _well_fitted(pipe, shape, before >= _PROVEN)
         if proven := fitted and evidence >= _PROVEN:

@@ -50,13 +50,13 @@ def _guess_all(
             if _FEWEST <= size <= _MOST:
                 break
             reach = np.float32(max(reach * ((_FEWEST + _MOST) / 2 / (size + 1)) ** (0.9**attempt), 1e-9))
-        size = 0
+        listed = 0
         for i in range(len(squares)):
             if squares[i] < reach:
-                near[size] = i
-                size += 1
+                near[listed] = i
+                listed += 1
                 covered[i] |= squares[i] < 0.6 * reach
-        if size >= _FEWEST // 2 and _guess(points, near[: min(size, _MOST)], sums, rows[count]):
+        if listed >= _FEWEST // 2 and _guess(points, near[: min(listed, _MOST)], sums, rows[count]):
             rows[count, SEED] = seed
             count += 1
     return count

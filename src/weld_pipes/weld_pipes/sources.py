@@ -63,7 +63,10 @@ def pipes_in(
                 note(f"{bag.loss}; what is left of it is read")
             if lack := flight.lacks_for_deskew():
                 note(f"the scans are not de-skewed: {lack}")
-            yield from map(PipeFinder(search, flight.motion).sight, flight.scans())
+            for sighting in map(PipeFinder(search, flight.motion).sight, flight.scans()):
+                if sighting.pose is None and not lack:
+                    note(lack := f"some scans are not de-skewed: no odometry at {sighting.stamp_ns / 1e9:.3f}, for one")
+                yield sighting
 
 
 def _metres(path: Path, unit: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Velodyne packets, from a socket, a capture or a bag, as scans."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -76,6 +77,20 @@ class Decoder:
             ]
             first, rows = self._whole.decode(velodyne_decoder.PacketVector(packets))
         return Scan(stamp, frame_id, rows[:, :3].copy(), rows[:, 4] + np.float32(first.host - stamp / 1e9))
+
+
+class PacketClock:
+    """Times packets by the Velodyne's own clock, set by those that came soonest: a busy host reads them in bursts."""
+
+    def __init__(self) -> None:
+        self._lead = -math.inf
+
+    def time_of(self, packet: bytes, arrival_s: float) -> float:
+        own = int.from_bytes(packet[1200:1204], "little") / 1e6
+        # The lead may creep up, as the clocks drift; and it starts afresh when the Velodyne's hour does.
+        late = arrival_s - own - self._lead
+        self._lead = arrival_s - own if late > 2 or late < 0 else self._lead + min(late, 2e-7)
+        return own + self._lead
 
 
 def captured(path: Path) -> Iterator[tuple[float, bytes]]:

@@ -54,7 +54,7 @@ class SimulatedFlight:
         k[:2, 2] = size / 2 * rng.normal(1, 0.01, 2)
         d = np.array([rng.uniform(-0.15, 0.05), 0.03, 0, 0, 0])
         self.camera = Camera(
-            "left", "camera_optical_frame", *size.tolist(), "plumb_bob", d, k, np.eye(3), k @ np.eye(3, 4)
+            "left", "camera_optical_frame", int(size[0]), int(size[1]), "plumb_bob", d, k, np.eye(3), k @ np.eye(3, 4)
         )
         sun = unit(np.array([rng.uniform(-1, 0.5), rng.uniform(-1, 1), rng.uniform(0.3, 1.2)]))
         sky = rng.uniform(0.6, 1.1) * (1 - rng.uniform(0, 0.4) * np.array([0, 0.4, 1]))

@@ -33,7 +33,7 @@ def score_segmenter(segmenter: Segmenter, root: Path, split: str = "test") -> di
         seconds.append(time.perf_counter() - began)
         if found.shape != truth.shape:
             raise InputError(f"{path}: the mask is not of its image's size")
-        counts += np.count_nonzero(found & truth), np.count_nonzero(found | truth), truth.size
+        counts += np.array([np.count_nonzero(found & truth), np.count_nonzero(found | truth), truth.size])
     if not seconds:
         raise InputError(f"{root}: neither a set from `weld label` nor flights with true masks")
     both, either, pixels = counts.tolist()
