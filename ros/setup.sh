@@ -36,7 +36,7 @@ PY
         # The wheels' CMake files name the include folders of the machine that built them.
         include=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
         numpy=$("$venv/bin/python" -c 'import numpy; print(numpy.get_include())')
-        grep -rlZ --include='*.cmake' /opt/python/ "$venv/share" |
+        { grep -rlZ --include='*.cmake' /opt/python/ "$venv/share" || true; } |
             xargs -0r sed -i -E "s|/opt/python/[^;\"]*/numpy/_?core/include|$numpy|g; s|/opt/python/[^;\"]*/include/python[0-9.]+|$include|g"
     fi
     echo "$wanted" >"$venv/installed"

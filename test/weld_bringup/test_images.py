@@ -22,7 +22,7 @@ def pair(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("model", ["photo", "contour"])
+@pytest.mark.parametrize("model", ["fast", "contour"])
 def test_boxes_are_in_the_images_own_pixels(pair, tmp_path, model):
     image = cv2.imread(str(pair / "left.png"))[120:360, 200:560]
     cv2.imwrite(str(tmp_path / "wide.png"), cv2.resize(image, None, fx=3, fy=3))
@@ -35,7 +35,7 @@ def test_boxes_are_in_the_images_own_pixels(pair, tmp_path, model):
 
 
 def test_a_bad_model_or_box_is_named(pair):
-    assert "neither photo nor contour" in refusal("detect", pair / "left.png", "--model", "yolo")
+    assert "not an ONNX file, nor one of photo" in refusal("detect", pair / "left.png", "--model", "yolo")
     assert "not a readable ONNX model" in refusal("detect", pair / "left.png", "--model", pair / "left.yaml")
     assert "outside the image" in refusal("measure", pair / "left.png", "--box", "700,0,800,10")
 
@@ -51,6 +51,8 @@ def test_stereo_writes_disparity_and_cloud(pair, tmp_path):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys; from weld_bringup.cli import parser; parser().format_help(); print(*sys.modules)"
+    code = (
+        "import sys; from weld_bringup.cli import all_commands; all_commands().root.format_help(); print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "cv2", "numba", "onnxruntime"} & set(loaded)

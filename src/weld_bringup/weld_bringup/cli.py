@@ -1,5 +1,6 @@
 """The `weld` command. Nothing heavy is imported until a job runs."""
 
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -11,9 +12,10 @@ from weld_core.errors import InputError
 #: The extra that brings each optional library.
 _EXTRAS = {
     "open3d": "clouds",
-    "pycocotools": "eval",
+    "distributed": "cluster",
+    **dict.fromkeys(("pycocotools", "scipy", "sklearn"), "eval"),
     **dict.fromkeys(("serial", "smbus2", "pynmeagps", "gpiozero"), "robot"),
-    **dict.fromkeys(("torch", "timm", "onnx", "sklearn", "skl2onnx"), "train"),
+    **dict.fromkeys(("torch", "timm", "onnx", "skl2onnx"), "train"),
 }
 
 
@@ -25,6 +27,7 @@ def all_commands() -> Commands:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # With Numba loaded, each full collection takes 70 ms.
     arguments = all_commands().root.parse_args(argv)
     module, function = arguments.job.split(".")
     try:

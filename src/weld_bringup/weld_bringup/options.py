@@ -57,7 +57,11 @@ def chosen(group: type[S], arguments: argparse.Namespace) -> S:
     return group(**{name: getattr(arguments, name) for name, _, _ in group.specs()})
 
 
-def complain(error: Exception, about: object = "") -> None:
-    """One line on standard error, which names what it is `about` unless the message already does."""
+def message_of(error: Exception, about: object = "") -> str:
+    """One line, which names what it is `about` unless the error already does."""
     text = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-    print(f"weld: {text}" if text.startswith(str(about)) else f"weld: {about}: {text}", file=sys.stderr)
+    return text if text.startswith(str(about)) else f"{about}: {text}"
+
+
+def complain(error: Exception, about: object = "") -> None:
+    print(f"weld: {message_of(error, about)}", file=sys.stderr)

@@ -32,13 +32,14 @@ class SimulatorNode(PlayerNode):
         self._stop = self.create_client(interface("std_srvs/srv/Trigger"), "joint/stop")
 
     def script(self) -> Iterator[None]:
-        yield from self.connected((*WORKERS, "recorder"))
         for lap in range(1, self._playing.laps + 1):
             pause_ends = time.monotonic() + _PAUSE_S
             while time.monotonic() < pause_ends or not (
                 self._start.service_is_ready() and self._stop.service_is_ready()
             ):
                 yield
+            self.nodes.clear()  # One that died during the last lap must come back first.
+            yield from self.connected((*WORKERS, "recorder"))
             request = self._start.srv_type.Request(weld=f"SIM-{lap}", wall_mm=self._simulation.wall_mm)
             started = self._start.call_async(request)
             while not started.done():

@@ -151,9 +151,8 @@ class WeldNode(Node):
         for name, default, spec in group.specs():
             about = ParameterDescriptor(description=spec.help, additional_constraints=spec.allowed())
             about.read_only = about.dynamic_typing = True
-            value = self.declare_parameter(name, "" if default is None else default, about).value
-            values[name] = None if value == "" else spec.read(name, value)
-        return group(**values)
+            values[name] = self.declare_parameter(name, "" if default is None else default, about).value
+        return group.of(values)
 
     def every(self, seconds: float, act: Callable[[], None]) -> None:
         """By the steady clock, so that it runs under `use_sim_time` too."""

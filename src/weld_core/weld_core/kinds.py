@@ -1,11 +1,16 @@
 """Kinds of flaw, and the labels that detectors give."""
 
+import re
+
 #: ISO 6520-1 reference number of each kind.
 ISO6520 = {
     "crack": "100",
     "porosity": "2017",
+    "cluster": "2013",
     "inclusion": "300",
+    "debonding": "400",
     "lack_of_fusion": "401",
+    "lack_of_penetration": "402",
     "undercut": "501",
     "excess": "502",
     "toe_angle": "505",
@@ -31,3 +36,25 @@ PHOTO_LABELS = ("bad_weld", "crack", "excess", "good_weld", "porosity", "spatter
 
 #: What the point forest calls each point of the surface.
 POINT_CLASSES = ("sound", "crack", "porosity", "spatter", "inclusion", "other")
+
+#: What data sets call each kind, as whole names in lower case.
+_SPELLINGS = {
+    "crack": r"(\w+ )?(crack|fissure)(s|ing|ed)?",
+    "porosity": r"(\w+ )?(porosity|pores?|(pin|blow|air) ?holes?|cavit(y|ies))",
+    "inclusion": r"(\w+ )?(inclusions?|slag)",
+    "lack_of_fusion": r"(lack of|incomplete) fusion|lof",
+    "lack_of_penetration": r"(lack of|incomplete) penetration|lop",
+    "undercut": r"undercut(s|ting)?",
+    "excess": r"excess(ive)? (reinforcement|weld metal|cap)",
+    "spatter": r"(weld )?spatters?",
+    "good_weld": r"good weld(ing)?",
+    "bad_weld": r"bad weld(ing)?",
+}
+
+
+def kind_of(label: str) -> str:
+    """The kind or seam label that a class's name stands for. Any other is `other`, which a person must review."""
+    words = " ".join(re.findall(r"[^\W_]+", label.lower()))
+    if (plain := words.replace(" ", "_")) in (*ISO6520, *SEAM_LABELS):
+        return plain
+    return next((kind for kind, spelling in _SPELLINGS.items() if re.fullmatch(spelling, words)), "other")

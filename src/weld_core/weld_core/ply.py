@@ -8,6 +8,10 @@ import numpy as np
 def write_ply(
     path: Path, points: np.ndarray, rgb: np.ndarray, faces: np.ndarray | None = None, **labels: np.ndarray
 ) -> None:
+    path.write_bytes(ply_bytes(points, rgb, faces, **labels))
+
+
+def ply_bytes(points: np.ndarray, rgb: np.ndarray, faces: np.ndarray | None = None, **labels: np.ndarray) -> bytes:
     """`labels` are further properties of the vertices, one byte each."""
     names = ["red", "green", "blue", *labels]
     vertices = np.empty(points.size // 3, [("point", "<f4", 3), ("bytes", "u1", len(names))])
@@ -21,4 +25,4 @@ def write_ply(
         triangles["count"], triangles["corners"] = 3, faces
         header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
         body += triangles.tobytes()
-    path.write_bytes("\n".join([*header, "end_header\n"]).encode() + body)
+    return "\n".join([*header, "end_header\n"]).encode() + body

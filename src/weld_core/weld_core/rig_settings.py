@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from weld_core.kinds import VOTERS
 from weld_core.settings import Settings, setting
 
 
@@ -60,7 +61,7 @@ class Reporting(Settings):
 
 @dataclass(frozen=True)
 class VoterChoice(Settings):
-    voter: str = setting("photo", "", str, "Which voter this node is", choices=("photo", "contour", "surface"))
+    voter: str = setting("photo", "", str, "Which voter this node is", choices=VOTERS)
 
 
 @dataclass(frozen=True)

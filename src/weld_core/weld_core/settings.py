@@ -1,11 +1,17 @@
 """Every setting, declared once. Command options and the reference page derive from these classes."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from typing import Any, Self
 
 from weld_core.errors import InputError
+
+FOREIGN_LAYOUTS = (
+    *("yolov4", "yolov4-grids", "yolov5", "yolov8", "yolo-end-to-end"),
+    *("rtdetr", "rtdetr-scores", "rtdetr-original", "rfdetr", "faster-rcnn"),
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,12 @@ class Settings:
         """Name, default and spec of each setting."""
         return [(item.name, item.default, item.metadata["spec"]) for item in fields(cls)]
 
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """From parameters or JSON, where an empty text is "not given" and other names are passed over."""
+        stated = ((name, spec) for name, _, spec in cls.specs() if given.get(name) not in (None, ""))
+        return cls(**{name: spec.read(name, given[name]) for name, spec in stated})
+
     def __post_init__(self) -> None:
         for name, _, spec in self.specs():
             if (value := getattr(self, name)) is not None:
@@ -99,21 +111,42 @@ class Job(Scale):
 
     def over(self, recorded: str) -> "Job":
         """This job, with what it leaves open taken from the JSON that the trolley wrote into a bag."""
-        given = json_object(recorded)
-        stated = {name: spec.read(name, given[name]) for name, _, spec in self.specs() if given.get(name) is not None}
-        return Job(**stated | {name: value for name, value in asdict(self).items() if value is not None})
+        return Job.of(
+            json_object(recorded) | {name: value for name, value in asdict(self).items() if value is not None}
+        )
 
 
 @dataclass(frozen=True)
-class Voting(Settings):
+class Reading(Settings):
+    """How models are run. The layout and the names concern only models that weld did not train."""
+
+    provider: str = setting("CPU", "--provider", str, "ONNX Runtime's execution provider, such as CUDA or OpenVINO")
+    layout: str | None = setting(
+        None, "--layout", str, "A model's outputs, if they fit several layouts", choices=FOREIGN_LAYOUTS
+    )
+    names: str | None = setting(None, "--names", str, "A model's classes, with commas, or a .txt or .names file")
+    size: int | None = setting(None, "--size", int, "Photos' longer side, for a model that takes any", "px", (64, 4096))
+    tiles: str = setting("auto", "--tiles", str, "Whether a large photo is also tiled", choices=("auto", "off"))
+
+
+@dataclass(frozen=True)
+class Voting(Reading):
     """Photos have thresholds of their own, since the detectors are less sure of them than of a lap's views."""
 
+    photo_model: str | None = setting(
+        None, "--photo-model", str, "The photo voter's ONNX files; by default fast on laps, and scene,fast on photos"
+    )
+    contour_model: str = setting("contour", "--contour-model", str, "The contour voter's ONNX file")
+    surface_model: str = setting("surface", "--surface-model", str, "The surface voter's ONNX file")
     seen: float = setting(0.35, "--seen", float, "Score from which a voter sees a defect on a lap", range=(0.01, 1))
     confident: float = setting(
         0.7, "--confident", float, "Score from which one voter alone makes a finding on a lap", range=(0.01, 1)
     )
     photo_seen: float = setting(0.2, "--photo-seen", float, "As --seen, for photos", range=(0.01, 1))
     photo_confident: float = setting(0.35, "--photo-confident", float, "As --confident, for photos", range=(0.01, 1))
+    photo_crack: float = setting(
+        0.2, "--photo-crack", float, "Score from which one voter's crack in a photo is reviewed", range=(0.01, 1)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -129,11 +162,21 @@ class Topics(Settings):
     right: str | None = setting(None, "--right-topic", str, "Right camera's images")
     imu: str | None = setting(None, "--imu-topic", str, "The IMU")
     gps: str | None = setting(None, "--gps-topic", str, "The GPS fixes")
+    calibration: str | None = setting(
+        None,
+        "--calibration",
+        str,
+        "A Kalibr camchain, or a folder with left.yaml and right.yaml, in place of camera_info",
+    )
 
 
 @dataclass(frozen=True)
-class Detecting(Settings):
-    model: str = setting("photo", "--model", str, "photo, contour or an ONNX file")
+class ModelChoice(Reading):
+    model: str = setting("photo", "--model", str, "photo, fast, scene, contour, radiograph, or ONNX files with commas")
+
+
+@dataclass(frozen=True)
+class Detecting(ModelChoice):
     min_score: float = setting(0.25, "--min-score", float, "Lowest score to report", range=(0, 1))
 
 
@@ -157,11 +200,38 @@ class Simulation(Settings):
 
 
 @dataclass(frozen=True)
-class Training(Settings):
-    """The defaults are what the shipped models were trained with."""
+class Selection(Settings):
+    match: str | None = setting(None, "--match", str, "A regular expression that the images' names must start with")
 
-    steps: int = setting(2400, "--steps", int, "Batches in each of a detector's two main stages", range=(1, 10**7))
-    laps: int = setting(270, "--laps", int, "Rendered laps to learn from", range=(1, 10**5))
+
+@dataclass(frozen=True)
+class Rendering(Settings):
+    laps: int = setting(12, "--laps", int, "Rendered laps to learn from as well", range=(0, 10**5))
+
+
+@dataclass(frozen=True)
+class ForestLaps(Settings):
+    laps: int = setting(
+        270, "--laps", int, "Rendered laps to learn from; a forest is always grown anew", range=(1, 10**5)
+    )
+
+
+@dataclass(frozen=True)
+class Training(Selection):
+    start: str | None = setting(
+        None, "--from", str, "An ONNX file that weld trained, or scratch; by default, the shipped model"
+    )
+    steps: int = setting(500, "--steps", int, "Batches to learn from", range=(1, 10**7))
+    kinds: str = setting(
+        "", "--kinds", str, "What classes are, where their names do not say: worm=porosity,cold=lack_of_fusion"
+    )
+    data_licence: str = setting("not stated", "--data-licence", str, "The data's credit and licence, for the card")
+
+
+@dataclass(frozen=True)
+class SceneViews(Settings):
+    beside: str = setting("fast", "--beside", str, "The small network whose boxes it will judge")
+    views: int = setting(3, "--views", int, "How many framings of each photo the backbone sees", range=(1, 100))
 
 
 @dataclass(frozen=True)
@@ -178,5 +248,6 @@ class Trial(Settings):
     joints: int = setting(
         60, "--joints", int, "How many hard joints to render, if no specimens are given", range=(1, 10**5)
     )
+    fps: float = setting(15.0, "--fps", float, "Frame rate of the rigs that are not multiplexed", "Hz", (1, 60))
     seed: int = setting(0, "--seed", int, "The first rendered joint's seed", range=(0, 899_999))
     standard: str | None = setting(None, "--standard", str, "As for `weld inspect`")

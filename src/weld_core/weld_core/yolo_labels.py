@@ -1,7 +1,6 @@
-"""Data sets in the YOLO layout: `data.yaml`, `images/<split>/` and `labels/<split>/`."""
+"""Boxes in YOLO's text files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,46 +9,60 @@ import yaml
 from weld_core.detections import Detections
 from weld_core.errors import InputError
 from weld_core.images import images_in
-from weld_core.kinds import SEAM_LABELS
-
-
-@dataclass(frozen=True)
-class LabelledImage:
-    """An image file and its true boxes, in fractions of the image's size."""
-
-    path: Path
-    truth: Detections
-
-    def labelled_for(self, label: str) -> bool:
-        """Photo sets are labelled in part: a photo with no seam box, or no spatter box, may still show them."""
-        for group in (SEAM_LABELS, ("spatter",)):
-            if label in group:
-                return bool(np.isin(self.truth.labels, group).any())
-        return True
+from weld_core.labelled import LabelledImage
 
 
 def read_split(root: Path, split: str) -> list[LabelledImage]:
-    try:
-        names = yaml.safe_load((root / "data.yaml").read_bytes())["names"]
-    except (yaml.YAMLError, KeyError, TypeError):
-        raise InputError(f"{root / 'data.yaml'}: expected YAML with a list of class `names`") from None
     paths = images_in(root / "images" / split)
     if not paths:
         raise InputError(f"{root / 'images' / split}: no images")
-    return [LabelledImage(path, _read_boxes(root / "labels" / split / f"{path.stem}.txt", names)) for path in paths]
+    return read_yolo(root, [root / "data.yaml"], paths)
 
 
-def _read_boxes(path: Path, names: Sequence[str]) -> Detections:
+def read_yolo(root: Path, files: Sequence[Path], images: Sequence[Path]) -> list[LabelledImage]:
+    """One of `files` names the classes. An image's labels lie beside it, or where `labels` stands for `images`."""
+    lists = [path for path in files if path.suffix in (".yaml", ".yml", ".names") or path.name == "classes.txt"]
+    named = [names for path in lists if (names := _class_names(path))]
+    if not named:
+        raise InputError(f"{root}: no COCO JSON, no Pascal VOC XML, and no data.yaml or classes.txt with class names")
+    if any(names != named[0] for names in named):
+        raise InputError(f"{root}: {' and '.join(str(path.relative_to(root)) for path in lists)} name other classes")
+    items = []
+    for image in images:
+        beside = image.with_suffix(".txt")
+        apart = root.joinpath(
+            *("labels" if part.lower() == "images" else part for part in beside.relative_to(root).parts)
+        )
+        items.append(LabelledImage(image, _read_boxes(beside if beside.exists() else apart, named[0])))
+    return items
+
+
+def _class_names(path: Path) -> dict[int, str]:
+    try:
+        if path.suffix in (".txt", ".names"):
+            names = path.read_text("utf-8-sig").strip().splitlines()
+        else:
+            names = yaml.safe_load(path.read_bytes()).get("names", [])
+        pairs = names.items() if isinstance(names, dict) else enumerate([] if isinstance(names, str) else names)
+        return {int(index): str(name).strip() for index, name in pairs}
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
+        raise InputError(f"{path}: expected the classes' names, in UTF-8; in YAML, as a list under `names`") from None
+
+
+def _read_boxes(path: Path, names: dict[int, str]) -> Detections:
     rows = []
     lines = path.read_text("utf-8-sig", errors="replace").splitlines() if path.exists() else []
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            index, x, y, w, h = map(float, line.split())
-            if index < 0 or not all(0 <= value <= 1.01 for value in (x, y, w, h)):
+            index, *values = map(float, line.split())
+            points = np.reshape(values, (-1, 2))
+            if len(points) < 2 or not (np.abs(points - 0.5) <= 0.51).all():
                 raise ValueError
-            rows.append(((x - w / 2, y - h / 2, x + w / 2, y + h / 2), 1.0, names[int(index)]))
+            # Two pairs are a centre and a size; more are an outline.
+            corners = points[0] + np.outer([-0.5, 0.5], points[1]) if len(points) == 2 else points
+            rows.append((np.r_[corners.min(0), corners.max(0)], 1.0, names[index]))  # type: ignore[index]
         except (ValueError, LookupError):
             raise InputError(f"{path}:{number}: expected a known class and four fractions, not {line!r}") from None
     return Detections.of(rows)

@@ -19,7 +19,7 @@ class DetectorNode(WeldNode):
     def __init__(self) -> None:
         super().__init__("detector")
         cv2.setNumThreads(1)
-        self._voter = Voter(self.settings(VoterChoice).voter, self.settings(Voting).seen, threads=1)
+        self._voter = Voter(self.settings(VoterChoice).voter, self.settings(Voting), threads=1)
         self._ballots = self.outlet(PARCEL, "lap/sightings", VIEW_DEPTH)
         self._pictures = self.outlet(messages.IMAGE, f"detections/{self._voter.name}/image", 2)
         self.parcel_inlet(View, "lap/views", self._on_view, VIEW_DEPTH)

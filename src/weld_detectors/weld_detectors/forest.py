@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from weld_core.detections import Detections
+from weld_core.errors import InputError
 from weld_core.onnx_model import OnnxModel
-from weld_detectors.image_detector import MODELS
 from weld_detectors.point_features import point_features
+from weld_detectors.shipped import model_files
 
 #: The cells that a cluster of each kind needs to count in full; with half as many it scores nothing.
 _FULL_SIZE = {"crack": 40, "porosity": 14, "spatter": 20, "inclusion": 100, "other": 160}
@@ -14,8 +15,11 @@ _FLAWED = 0.45
 
 
 class PointForest:
-    def __init__(self, threads: int | None = None) -> None:
-        self.model = OnnxModel(MODELS / "surface.onnx", threads)
+    def __init__(self, model: str, threads: int | None = None) -> None:
+        self.model = OnnxModel(model_files(model)[0], threads)
+        if self.model.names[0] != "sound" or "crack" not in self.model.names:
+            raise InputError(f"{model} is not a surface model with a class for cracks")
+        self.sha256 = self.model.sha256
 
     def detect(self, colour: np.ndarray, height: np.ndarray, weld: tuple[int, int], min_score: float) -> Detections:
         chosen, features = point_features(colour, height, weld)
@@ -32,7 +36,7 @@ class PointForest:
             label = str(self.model.names[1 + own[:, 1:].sum(0).argmax()])
             # Sureness runs from 0 for a cluster that barely passes to 1 for one that every tree calls flawed.
             sureness = (np.percentile(1 - own[:, 0], 60) - _FLAWED) / (1 - _FLAWED)
-            score = float(sureness * np.clip(2 * len(own) / _FULL_SIZE[label] - 1, 0, 1))
+            score = float(sureness * np.clip(2 * len(own) / _FULL_SIZE.get(label, _FULL_SIZE["crack"]) - 1, 0, 1))
             x, y, width, rise = boxes[index, :4]
             if score > min_score:
                 rows.append(((x, y, x + width, y + rise), score, label))

@@ -1,61 +1,73 @@
-"""Running an ONNX image detector."""
+"""An image detector as users name it: one model, or several that look at a photo together."""
 
-from pathlib import Path
+import hashlib
 
-import cv2
 import numpy as np
 
 from weld_core.detections import Detections
 from weld_core.errors import InputError
 from weld_core.onnx_model import OnnxModel
+from weld_core.settings import Reading
+from weld_detectors.image_model import ImageModel
+from weld_detectors.merging import suppressed
+from weld_detectors.scene_model import SceneModel
+from weld_detectors.shipped import model_files
 
-MODELS = Path(__file__).parent / "models"
-SHIPPED = ("photo", "contour")
-_STRIDE = 32
-_PADDING = (114, 114, 114)
-_MOST_CANDIDATES, _MOST_BOXES = 3000, 300
-_SAME_BOX_IOU = 0.5
+#: Beside a scene model, the others look at the photo at these multiples of their own scale, and offer even faint boxes.
+_ZOOMS, _OFFERED = (0.77, 1.15, 1.54, 2.0), 0.01
 
 
 class ImageDetector:
-    """For models with the output [1, 4 + classes, candidates]: box centre and size in pixels, then scores."""
+    def __init__(self, model: str, reading: Reading | None = None, threads: int | None = None) -> None:
+        """`model` holds names of shipped models and paths of ONNX files, with commas between them."""
+        reading = reading or Reading()
+        self._files = [OnnxModel(path, threads, reading.provider) for path in model_files(model)]
+        scenes = [SceneModel(each) for each in self._files if each.metadata.get("network") == "scene"]
+        if len(scenes) > 1:
+            raise InputError(f"{model} names more than one scene model")
+        self.scene = scenes[0] if scenes else None
+        self._members = [ImageModel(each, reading) for each in self._files if each.metadata.get("network") != "scene"]
+        self.kinds = {name: kind for each in (*self._members, *scenes) for name, kind in each.kinds.items()}
 
-    def __init__(self, model: str, threads: int | None = None) -> None:
-        path = MODELS / f"{model}.onnx" if model in SHIPPED else Path(model)
-        if not path.is_file():
-            raise InputError(f"--model {model} is neither {' nor '.join(SHIPPED)}, nor an ONNX file")
-        self._name = model
-        self.model = OnnxModel(path, threads)
-        height, width = ([0, 0, *self.model.input_shape])[-2:]
-        self._fixed = (width, height) if isinstance(width, int) and isinstance(height, int) else None
-        self._side = int(self.model.metadata.get("photo_side", 640))
+    @property
+    def sha256(self) -> str:
+        """Of its file or, where it has several, of their hashes one after another."""
+        hashes = [each.sha256 for each in self._files]
+        return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
 
-    def detect(self, image: np.ndarray, min_score: float, rescale: bool = True) -> Detections:
-        """Boxes in the BGR image's own pixels, best first. Without `rescale`, it is taken at the scale it has."""
-        size = np.array(image.shape[1::-1])
-        scale = min(np.array(self._fixed or self._side) / size) if rescale or self._fixed else 1.0
-        scaled = np.maximum(np.round(size * scale), 1).astype(int)
-        if scale != 1:
-            image = cv2.resize(image, tuple(scaled), interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
-        spare = np.array(self._fixed) - scaled if self._fixed else -scaled % _STRIDE
-        (left, top), (right, bottom) = spare // 2, spare - spare // 2
-        image = cv2.copyMakeBorder(image, top, bottom, left, right, cv2.BORDER_CONSTANT, value=_PADDING)
-        batch = np.multiply(image.transpose(2, 0, 1)[None, ::-1], np.float32(1 / 255), order="C")
-        found = self._decode(self.model.run(batch)[0], min_score).moved(-left, -top)
-        boxes = (found.boxes * np.tile(size / scaled, 2)).clip(0, np.tile(size, 2))
-        return Detections(boxes, found.scores, found.labels)[(boxes[:, 2:] > boxes[:, :2]).all(1)]
+    def detect(self, image: np.ndarray, min_score: float) -> Detections:
+        """Boxes in the BGR photo's own pixels, best first."""
+        if self.scene:
+            return self.scene.judge(image, self.offers(image), min_score)
+        return _together([member.in_photo(image, min_score) for member in self._members])
 
-    def _decode(self, output: np.ndarray, min_score: float) -> Detections:
-        names = self.model.names
-        if output.ndim != 3 or output.shape[1] != 4 + len(names):
-            raise InputError(f"{self._name}: the output {list(output.shape)} is not [1, 4 + {len(names)} classes, N]")
-        classes, cells = np.nonzero(output[0, 4:] > min_score)
-        best = np.argsort(-output[0, 4 + classes, cells], kind="stable")[:_MOST_CANDIDATES]
-        classes, cells = classes[best], cells[best]
-        scores, centres, sizes = output[0, 4 + classes, cells], output[0, :2, cells], output[0, 2:4, cells]
-        corners = centres - sizes / 2
-        kept = cv2.dnn.NMSBoxesBatched(
-            np.c_[corners, sizes].tolist(), scores.tolist(), classes.tolist(), 0, _SAME_BOX_IOU
-        )
-        kept = np.array(kept, int)[:_MOST_BOXES]
-        return Detections(np.c_[corners, corners + sizes].astype(float), scores.astype(float), names[classes])[kept]
+    def offers(self, image: np.ndarray) -> list[Detections]:
+        """What the scene model is to judge, under its names. Only the closest look is tiled."""
+        assert self.scene
+        by_kind = {kind: name for name, kind in self.scene.kinds.items() if kind != "other"}
+        names = {name: by_kind.get(kind, name) for name, kind in self.kinds.items() if name not in self.scene.kinds}
+        return [
+            member.in_photo(image, _OFFERED, zoom, tiled=zoom == _ZOOMS[-1]).renamed(names)
+            for member in self._members
+            for zoom in _ZOOMS
+        ]
+
+    def detect_in_view(self, image: np.ndarray, min_score: float) -> Detections:
+        if self.scene:
+            raise InputError("a scene model judges photos only: on a lap, name the small network alone")
+        return _together([member.in_view(image, min_score) for member in self._members])
+
+    def as_kinds(self, found: Detections) -> Detections:
+        return found.renamed(self.kinds)
+
+
+def image_voter(model: str, reading: Reading, threads: int | None = None) -> ImageDetector:
+    detector = ImageDetector(model, reading, threads)
+    if "crack" not in detector.kinds.values():
+        classes = ", ".join(detector.kinds) or "unnamed: give --names"
+        raise InputError(f"{model} cannot vote, since it has no class for cracks (its classes are {classes})")
+    return detector
+
+
+def _together(found: list[Detections]) -> Detections:
+    return found[0] if len(found) == 1 else suppressed(Detections.joined(found), 0.45, averaged=True)

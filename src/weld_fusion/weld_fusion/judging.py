@@ -15,6 +15,7 @@ from weld_fusion.departures import departures
 from weld_fusion.grading import grade, verdict_of
 from weld_fusion.shape_flaws import ShapeGauge
 from weld_fusion.standard import Standard
+from weld_fusion.unexplained import with_unexplained
 from weld_fusion.voting import Space, vote
 from weld_imu_gps.place import Whereabouts
 from weld_surface.profile import Profile, gauge
@@ -22,7 +23,7 @@ from weld_surface.ring import Layout, Ring, Survey
 from weld_surface.view import CELL_MM, COLUMNS
 
 _DIAMETER_TOLERANCE = 0.02
-_STRIP = Space("mm", slack=0.4, resolution=0.2)
+STRIP = Space("mm", slack=0.4, resolution=0.2)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class LapResult:
     profile: Profile | None = None
     #: lap, cloud (of a pipe) or plate (a cloud of a flat weld). Only a lap has unseen arcs.
     source: str = "lap"
+    #: What each voter saw, placed on the ring.
+    ballots: tuple[Ballot, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,9 @@ class Judge:
     def add(self, ballot: Ballot) -> None:
         self._ballots[ballot.voter, ballot.picture] = ballot
 
-    def missing(self, views: int) -> dict[str, int]:
-        """For each voter that is behind, how many of the first `views` it has not voted on."""
-        counts = {voter: sum((voter, index) not in self._ballots for index in range(views)) for voter in VOTERS}
-        return {voter: count for voter, count in counts.items() if count}
+    def missing(self, views: int) -> list[str]:
+        """The voters that have not voted on all of the first `views`."""
+        return [voter for voter in VOTERS if any((voter, index) not in self._ballots for index in range(views))]
 
     def add_stretch(self, start: float, profile: Profile) -> None:
         """Gauge a piece of the strip for provisional findings, which replace those seen there before."""
@@ -82,14 +84,14 @@ class Judge:
         fresh = [
             each
             for each in found
-            if not any(other.kind == each.kind and _STRIP.shared(each.box, other.box)[0] > 0.3 for other in kept)
+            if not any(other.kind == each.kind and STRIP.shared(each.box, other.box)[0] > 0.3 for other in kept)
         ]
         self._shapes = kept + fresh
 
     def provisional(self, layout: Layout) -> list[Finding]:
         """What can be said during the lap."""
         centre = COLUMNS * CELL_MM / 2
-        space = replace(_STRIP, around=layout.circumference)
+        space = replace(STRIP, around=layout.circumference)
         shapes = [replace(each, box=_box_on_ring(each.box, layout, centre)) for each in self._shapes]
         shapes = [replace(each, extent=(each.box[1], each.box[3])) for each in shapes]
         spots = self._spots(self._placed(layout, centre), space)
@@ -114,7 +116,7 @@ class Judge:
             fault = f"the fitted diameter of {layout.diameter:.1f} mm is over 2 % from the stated {job.diameter_mm:g}"
             ring = replace(ring, faults=(*ring.faults, fault))
         profile = gauge(ring)
-        ballots, space = self._placed(layout, profile.centre), replace(_STRIP, around=layout.circumference)
+        ballots, space = self._placed(layout, profile.centre), replace(STRIP, around=layout.circumference)
         spots = self._spots(ballots, space)
         shapes = [self._with_votes(each, ballots, space) for each in ShapeGauge(profile, self.standard).findings()]
         if ring.faults:  # Sizes from a calibration that is in doubt reject nothing.
@@ -134,7 +136,17 @@ class Judge:
         )
         verdict = verdict_of(findings, bool(coverage.unseen), needs_person=job.wall_mm is None or source != "lap")
         return LapResult(
-            verdict, tuple(findings), coverage, self.standard, notes, survey.where, models, ring, profile, source
+            verdict,
+            tuple(findings),
+            coverage,
+            self.standard,
+            notes,
+            survey.where,
+            models,
+            ring,
+            profile,
+            source,
+            tuple(ballots),
         )
 
     def _with_votes(self, shape: Finding, ballots: Sequence[Ballot], space: Space) -> Finding:
@@ -143,24 +155,6 @@ class Judge:
         for each in vote(ballots, {shape.kind}, space, self._settings):
             votes |= each.votes if max(space.shared(each.box, shape.box)) > 0.5 else {}
         return replace(shape, votes=votes)
-
-
-def with_unexplained(
-    findings: list[Finding], unnamed: list[Finding], standard: Standard, space: Space
-) -> list[Finding]:
-    """The findings and, graded as unconfirmed, each unnamed departure that none of them explains."""
-    findings = list(findings)
-    for each in unnamed:
-        if not any(_explains(other, each, space) for other in findings):
-            findings += grade([replace(each, confirmed=False)], standard)
-    return findings
-
-
-def _explains(finding: Finding, other: Finding, space: Space) -> bool:
-    """Whether an unnamed departure is only another sign of a finding. An allowed one must fill it to explain it."""
-    if finding.status == "within_limits":
-        return bool(replace(space, slack=3 * space.slack).shared(finding.box, other.box)[1] > 0.5)
-    return bool(max(replace(space, slack=5 * space.slack).shared(finding.box, other.box)) > 0.3)
 
 
 def _once_each(findings: list[Finding], space: Space) -> list[Finding]:

@@ -75,7 +75,7 @@ class VotingNode(WeldNode):
             if lap.judge and (lap.ballots or lap.stretches):
                 self._take_news(lap, lap.judge)
             ring = lap.ending.survey.ring if lap.ending and lap.ending.survey else None
-            missing = lap.judge.missing(len(ring.spans)) if ring and lap.judge else {}
+            missing = lap.judge.missing(len(ring.spans)) if ring and lap.judge else []
             if lap.ending and (not missing or time.monotonic() - lap.active_at > _PATIENCE_S):
                 self._tell_missing(missing)
                 self._finish(lap, lap.joint, lap.ending)
@@ -95,7 +95,7 @@ class VotingNode(WeldNode):
                     marker_fields(judge.provisional(lap.progress.layout), [], lap.progress.layout, "driving")
                 )
 
-    def _tell_missing(self, missing: dict[str, int]) -> None:
+    def _tell_missing(self, missing: list[str]) -> None:
         self.trouble("voters", "; ".join(f"the {voter} voter is down or has dropped views" for voter in missing), ERROR)
 
     def _finish(self, lap: _Lap, joint: Joint, ending: Ending) -> None:

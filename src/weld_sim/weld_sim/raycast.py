@@ -3,24 +3,26 @@
 import math
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
+
+from weld_core.compiled import compiled
 
 
-@njit(cache=True, inline="always", fastmath=True)
+@compiled(inline="always", fastmath=True)
 def _corners(row: float, column: float, rows: int, columns: int) -> tuple[int, int, int, int, float, float]:
     r, c = math.floor(row), math.floor(column)
     r0, c0 = int(r) % rows, int(c) % columns
     return r0, r0 + 1 if r0 + 1 < rows else 0, c0, c0 + 1 if c0 + 1 < columns else 0, row - r, column - c
 
 
-@njit(cache=True, inline="always", fastmath=True)
+@compiled(inline="always", fastmath=True)
 def _read(layers: np.ndarray, at: tuple[int, int, int, int, float, float], layer: int) -> float:
     r0, r1, c0, c1, down, across = at
     top = layers[r0, c0, layer] + across * (layers[r0, c1, layer] - layers[r0, c0, layer])
     return top + down * (layers[r1, c0, layer] + across * (layers[r1, c1, layer] - layers[r1, c0, layer]) - top)
 
 
-@njit(cache=True, parallel=True, fastmath=True)
+@compiled(parallel=True, fastmath=True)
 def cast(
     rays: np.ndarray,
     pose: np.ndarray,

@@ -1,11 +1,11 @@
-"""How fine a crack a view would show, from its pixel size, blur, glare and darkness."""
+"""How fine a crack a view would show, from its pixel size, blur, glare and darkness, and how noisy it is."""
 
 import cv2
 import numpy as np
 
 from weld_core.filters import blur, shrink
 from weld_surface.unrolling import Unrolled
-from weld_surface.view import STATION
+from weld_surface.view import STATION, View
 
 _SATURATED = 250
 #: How many times the noise the steel's brightness must be.
@@ -14,6 +14,7 @@ _DARKEST = 16.0
 #: Blur in millimetres × √(excess of `_sharpness` over that of a wholly smooth image), for steel's scale-free grain.
 _BLUR_CONSTANT = 0.0406
 _SMOOTH = 1 / 81
+_TOE_CELLS, _POOLED = 2 * STATION, 5 * STATION
 
 
 def finest_crack(flat: Unrolled, weld: tuple[int, int] | None) -> np.ndarray:
@@ -35,6 +36,19 @@ def finest_crack(flat: Unrolled, weld: tuple[int, int] | None) -> np.ndarray:
     glare = shrink((grey >= _SATURATED).astype(np.float32), STATION, STATION) > 0.5
     level = blur(shrink(grey.astype(np.float32), STATION, STATION), (7, 7))
     return np.where(glare | (level < max(_DARKEST, _LEAST_SIGNAL * noise)), np.inf, finest).astype(np.float32)
+
+
+def toe_noise(view: View) -> float:
+    """The scatter in millimetres of heights beside the worse toe, each pooled over 5 mm of weld."""
+    worst = 0.0
+    for edge in view.weld or ():
+        zone = slice(max(edge - _TOE_CELLS, 0), edge + _TOE_CELLS)
+        weight, asked, height = view.weight[:, zone], view.asked[:, zone], np.nan_to_num(view.height[:, zone])
+        rows = len(weight) // _POOLED * _POOLED
+        total, moment = (blur(shrink(each[:rows], _POOLED, 1), (1, 3)) for each in (weight, weight * (asked - height)))
+        pooled = shrink(height[:rows], _POOLED, 1) + moment / (total + 0.1)
+        worst = max(worst, 1.05 * float(np.median(np.abs(np.diff(pooled, axis=0)))))
+    return worst
 
 
 def _sharpness(left: np.ndarray, right: np.ndarray, shared_noise: float) -> float:

@@ -1,73 +1,110 @@
-"""Random training crops from labelled images."""
+"""Random training pictures from labelled images."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from weld_core.detections import Detections
 from weld_core.images import read_image
-from weld_core.kinds import PHOTO_LABELS
-from weld_core.yolo_labels import LabelledImage
+from weld_core.labelled import LabelledImage
 
 CROP = 320
 
-#: An image, its boxes as rows of x0, y0, x1, y1, class, and which classes it was labelled for.
-Crop = tuple[np.ndarray, np.ndarray, np.ndarray]
+#: An image, and its true boxes in pixels.
+Picture = tuple[np.ndarray, Detections]
 
 
-def photo_crop(item: LabelledImage, rng: np.random.Generator) -> Crop:
+def photo_crop(item: LabelledImage, rng: np.random.Generator) -> Picture:
+    """Mostly round one flaw: a small one from close by, and a large one nearer whole."""
     image = read_image(item.path)
-    small = len(item.truth) and np.median(np.diff(item.truth.boxes.reshape(-1, 2, 2), axis=1)) < 0.08
-    side = np.exp(rng.uniform(*np.log((380, 640) if small else (256, 520))))
-    image, rows = _place(image, item, side / max(image.shape), (CROP, CROP), rng)
-    known = np.array([item.labelled_for(label) for label in PHOTO_LABELS], np.float32)
-    return *_turn(_relight(image, rng), rows, rng), known
+    boxes = item.truth.boxes
+    small = np.flatnonzero((boxes[:, 2:] - boxes[:, :2]).max(1) < 0.12)
+    near = len(small) and rng.random() < 0.8
+    side = _between(rng, 520, 860) if near else _between(rng, 300, 640)
+    focus = None
+    if len(boxes) and rng.random() < 0.8:
+        # Each class is as likely as the next, or spatter would take every crop.
+        pool = small if near else np.arange(len(boxes))
+        pool = pool[item.truth.labels[pool] == rng.choice(np.unique(item.truth.labels[pool]))]
+        focus = boxes[rng.choice(pool)].reshape(2, 2).mean(0)
+    image, truth = _place(
+        image, item.truth, np.array(image.shape[1::-1]) * side / max(image.shape), (CROP, CROP), rng, focus
+    )
+    return turn(_relight(image, rng), truth, rng)
 
 
-def view_crop(items: Sequence[LabelledImage], rng: np.random.Generator) -> Crop:
-    """Rendered weld bands are narrow, so several stand side by side. They teach flaws, and a sound seam is not bad."""
-    strips, rows = [], []
+def view_crop(items: Sequence[LabelledImage], rng: np.random.Generator) -> Picture:
+    """Rendered weld bands are narrow, so several stand side by side."""
+    strips, truths = [], []
     width = CROP // len(items)
     for index, item in enumerate(items):
-        strip, boxes = _place(read_image(item.path), item, np.exp(rng.uniform(-0.2, 0.35)), (width, CROP), rng)
+        image = read_image(item.path)
+        shape = np.array(image.shape[1::-1]) * np.exp(rng.uniform(-0.2, 0.35))
+        strip, truth = _place(image, item.truth, shape, (width, CROP), rng)
         strips.append(_relight(strip, rng))
-        rows.append(boxes + np.array([1, 0, 1, 0, 0]) * index * width)
-    known = np.array([label != "good_weld" for label in PHOTO_LABELS], np.float32)
-    return *_turn(np.hstack(strips), np.vstack(rows), rng), known
+        truths.append(truth.moved(index * width, 0))
+    return turn(np.hstack(strips), Detections.joined(truths), rng)
+
+
+def whole_view(item: LabelledImage, side: int, number: int, rng: np.random.Generator) -> Picture:
+    """The photo, stretched square. All but view 0 are turned and relit, and every other one moves in on a box."""
+    image = read_image(item.path)
+    if number == 0:
+        return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA), item.truth.scaled(side, side)
+    shape, focus = np.full(2, side * _between(rng, 0.75, 1.25)), None
+    if number % 2 and len(item.truth):
+        box = item.truth.boxes[rng.integers(len(item.truth))].reshape(2, 2)
+        zoom = (rng.uniform(0.6, 1.1) / np.maximum(box[1] - box[0], 0.01)).clip(0.9, 3)
+        shape, focus = side * np.minimum(zoom, zoom.min() * 1.6) * rng.uniform(0.8, 1), box.mean(0)
+    image, truth = _place(image, item.truth, shape, (side, side), rng, focus, stray=0.1)
+    return turn(_relight(image, rng, grey=0.25), truth, rng)
+
+
+def _between(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _place(
-    image: np.ndarray, item: LabelledImage, scale: float, size: tuple[int, int], rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Scale and stretch the image, and cut a window of `size` from it."""
+    image: np.ndarray,
+    truth: Detections,
+    shape: np.ndarray,
+    size: tuple[int, int],
+    rng: np.random.Generator,
+    focus: np.ndarray | None = None,
+    stray: float = 0.4,
+) -> Picture:
+    """Scale the image to about `shape`, and cut a window of `size` from it, near `focus` if there is one."""
     stretch = np.exp(rng.uniform(-0.15, 0.15))
-    shape = np.maximum(np.array(image.shape[1::-1]) * scale * [stretch, 1 / stretch], 8).astype(int)
-    image = cv2.resize(image, tuple(shape), interpolation=cv2.INTER_AREA if scale < 0.7 else cv2.INTER_LINEAR)
-    shift = np.round((np.array(size) - shape) * rng.uniform(-0.05, 1.05, 2))
+    shape = np.maximum(shape * [stretch, 1 / stretch], 8).astype(int)
+    shrinks = shape[0] < 0.7 * image.shape[1]
+    image = cv2.resize(image, tuple(shape), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    spare = np.array(size) - shape
+    shift = spare * rng.uniform(-0.05, 1.05, 2)
+    if focus is not None:
+        shift = np.array(size) * (0.5 + rng.uniform(-stray, stray, 2)) - focus * shape
+        shift = shift.clip(np.minimum(spare, 0), np.maximum(spare, 0))
+    shift = np.round(shift)
     image = cv2.warpAffine(image, np.c_[np.eye(2), shift], size, flags=cv2.INTER_NEAREST, borderValue=(114,) * 3)
-    whole = item.truth.boxes * np.tile(shape, 2) + np.tile(shift, 2)
-    boxes = whole.clip(0, np.tile(size, 2))
-    sides = boxes[:, 2:] - boxes[:, :2]
-    keep = (sides.min(1) >= 2) & (sides.prod(1) > 0.2 * (whole[:, 2:] - whole[:, :2]).prod(1))
-    classes = [PHOTO_LABELS.index(label) for label in item.truth.labels]
-    return image, np.c_[boxes, classes][keep]
+    whole = truth.scaled(*shape).moved(*shift)
+    cut = whole.clipped(*size)
+    return image, cut[(cut.sides.min(1) >= 2) & (cut.sides.prod(1) > 0.2 * whole.sides.prod(1))]
 
 
-def _turn(image: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def turn(image: np.ndarray, truth: Detections, rng: np.random.Generator) -> Picture:
     """One of the square's eight symmetries."""
-    for _ in range(2):
-        if rng.random() < 0.5:
-            image, rows = image[:, ::-1], np.c_[CROP - rows[:, 2], rows[:, 1], CROP - rows[:, 0], rows[:, 3:]]
-        image, rows = image.transpose(1, 0, 2), rows[:, [1, 0, 3, 2, 4]]
+    boxes, side = truth.boxes, len(image)
+    for _ in range(rng.integers(4)):
+        image, boxes = np.rot90(image), np.c_[boxes[:, 1], side - boxes[:, 2], boxes[:, 3], side - boxes[:, 0]]
     if rng.random() < 0.5:
-        image, rows = image.transpose(1, 0, 2), rows[:, [1, 0, 3, 2, 4]]
-    return image, rows
+        image, boxes = image.transpose(1, 0, 2), boxes[:, [1, 0, 3, 2]]
+    return image, Detections(boxes, truth.scores, truth.labels)
 
 
-def _relight(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _relight(image: np.ndarray, rng: np.random.Generator, grey: float = 0.1) -> np.ndarray:
     if rng.random() < 0.15:
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.0))
-    saturation = 0.0 if rng.random() < 0.1 else rng.uniform(0.5, 1.4)
+    saturation = 0.0 if rng.random() < grey else rng.uniform(0.5, 1.4)
     mix = saturation * np.eye(3) + (1 - saturation) / 3
     image = cv2.transform(image, mix * rng.uniform(0.9, 1.1, (3, 1)) * np.exp(rng.uniform(-0.4, 0.3)))
     return cv2.LUT(image, (255 * np.linspace(0, 1, 256) ** np.exp(rng.uniform(-0.3, 0.3))).astype(np.uint8))

@@ -1,88 +1,70 @@
-"""Training the photo or the contour detector: on real photos, then with rendered views, then on its own false calls."""
+"""Training the photo voter's small network or the contour voter, on real photos and rendered views together."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from tqdm import tqdm
 
-from weld_core.errors import InputError
+from weld_core.detections import shared_area
 from weld_core.images import read_image
-from weld_core.kinds import PHOTO_LABELS
-from weld_core.threads import cores
-from weld_core.yolo_labels import LabelledImage, read_split
+from weld_core.labelled import LabelledImage
 from weld_detectors.image_detector import ImageDetector
 from weld_train.augment import photo_crop, view_crop
-from weld_train.export import save_network
-from weld_train.fitting import fit
+from weld_train.classes import Classes
+from weld_train.fitting import device, fit
 from weld_train.loss import detection_loss
 from weld_train.network import Detector
 
-#: Photos are scaled to this longer side when the model is run.
-PHOTO_SIDE = 416
-BATCH = 12
+BATCH, RENDERED = 12, 4
+#: What the simulator labels. It draws no seam boxes round sound welds, but a sound one is not bad.
+_RENDERED_KINDS = ("bad_weld", "crack", "excess", "porosity", "spatter")
 
 
-def read_photos(root: Path) -> list[LabelledImage]:
-    photos = read_split(root, "train")
-    if unknown := {label for item in photos for label in item.truth.labels.tolist()} - set(PHOTO_LABELS):
-        raise InputError(f"{root}: the class {min(unknown)!r} is not one of {', '.join(PHOTO_LABELS)}")
-    return photos
-
-
-def train_detector(
-    voter: str, real: list[LabelledImage], rendered: list[LabelledImage], steps: int, path: Path
-) -> None:
-    """The first two stages take `steps` each, and the last a fifth as many. Each resumes from beside `path`."""
-    work = path.parent
-    torch.set_num_threads(cores())
-    torch.set_flush_denormal(True)
-    torch.manual_seed(0)
-    model = Detector(voter, len(PHOTO_LABELS), pretrained=True)
-    model = _stage(model, real, [], steps, 1.5e-3, work / f"{voter}-photos.pt")
-    # Some views are held back, so that the last stage can learn from mistakes on laps that are new to the model.
-    model = _stage(
-        model, real, rendered[: len(rendered) * 5 // 9], steps, 1.2e-3, work / f"{voter}-mixed.pt", BATCH // 3
-    )
-    export(model, work / f"{voter}-mixed.onnx")
-    detector = ImageDetector(str(work / f"{voter}-mixed.onnx"))
-    mistaken = [item for item in tqdm(rendered, "Finding mistakes", mininterval=10) if _calls_falsely(detector, item)]
-    repeats = len(rendered) // max(len(mistaken), 1)
-    export(
-        _stage(
-            model, real, rendered + repeats * mistaken, -(-steps // 5), 4e-4, work / f"{voter}-mended.pt", BATCH // 2
-        ),
-        path,
-    )
-
-
-def _calls_falsely(detector: ImageDetector, item: LabelledImage) -> bool:
-    image = read_image(item.path)
-    found, truth = detector.detect(image, 0.25, rescale=False), item.truth.boxes * np.tile(image.shape[1::-1], 2)
-    boxes = found.boxes[np.isin(found.labels, ("crack", "porosity", "bad_weld"))][:, None]
-    touching = ((boxes[..., :2] < truth[:, 2:]) & (boxes[..., 2:] > truth[:, :2])).all(-1)
-    return not touching.any(1).all()
-
-
-def export(model: Detector, path: Path) -> None:
-    save_network(model, path, {"names": repr(dict(enumerate(PHOTO_LABELS))), "photo_side": str(PHOTO_SIDE)})
-
-
-def _stage(
+def fit_detector(
     model: Detector,
-    photos: list[LabelledImage],
-    views: list[LabelledImage],
+    photos: Sequence[LabelledImage],
+    views: Sequence[LabelledImage],
+    classes: Classes,
     steps: int,
     rate: float,
     checkpoint: Path,
-    rendered: int = 0,
 ) -> Detector:
+    names, by_kind = classes.names, classes.by_kind()
+    views = [view.renamed(by_kind) for view in views]
+    in_views = [by_kind[kind] == name and kind in _RENDERED_KINDS for name, kind in classes.kinds.items()]
+    rendered = RENDERED if views else 0
+    odds = _odds(photos)
+
     def loss_at(model: Detector, step: int) -> torch.Tensor:
-        rng = np.random.default_rng([step, rendered])
-        crops = [photo_crop(photos[i], rng) for i in rng.integers(len(photos), size=BATCH - rendered)]
+        rng = np.random.default_rng(step)
+        chosen = [photos[index] for index in rng.choice(len(photos), BATCH - rendered, p=odds)]
+        crops = [photo_crop(item, rng) for item in chosen]
         crops += [view_crop([views[i] for i in rng.integers(len(views), size=2)], rng) for _ in range(rendered)]
-        images = torch.from_numpy(np.stack([crop[0][..., ::-1] for crop in crops])).permute(0, 3, 1, 2) / 255
-        truths = [torch.from_numpy(crop[1]).float() for crop in crops]
-        return detection_loss(*model.predict(images), truths, torch.from_numpy(np.stack([crop[2] for crop in crops])))
+        known = [[name in classes.taught and item.labelled_for(name) for name in names] for item in chosen]
+        images = torch.from_numpy(np.stack([image[..., ::-1] for image, _ in crops])).to(device())
+        predicted = model.predict(images.permute(0, 3, 1, 2) / 255)
+        return detection_loss(predicted, [truth for _, truth in crops], np.array(known + [in_views] * rendered), names)
 
     return fit(model, loss_at, steps, rate, checkpoint)
+
+
+def _odds(photos: Sequence[LabelledImage]) -> np.ndarray:
+    """A photo full of small flaws has more to teach than one crop of it shows."""
+    weights = np.array([1 + np.sqrt((item.truth.sides.max(1) < 0.12).sum()) for item in photos])
+    return weights / weights.sum()
+
+
+def with_mistakes_repeated(views: list[LabelledImage], model: Path) -> list[LabelledImage]:
+    """Half of the views become those in which the model calls a flaw where there is none."""
+    detector = ImageDetector(str(model))
+
+    def mistaken(item: LabelledImage) -> bool:
+        image = read_image(item.path)
+        found = detector.as_kinds(detector.detect_in_view(image, 0.25))
+        calls = found.boxes[np.isin(found.labels, ("crack", "porosity", "bad_weld"))]
+        return not shared_area(calls, item.truth.scaled(*image.shape[1::-1]).boxes).any(1).all()
+
+    mistakes = list(filter(mistaken, tqdm(views, "Finding mistakes", mininterval=10)))
+    return views + min(len(views) // max(len(mistakes), 1), 20) * mistakes

@@ -1,5 +1,8 @@
-"""Training the point forest on rendered views."""
+"""Training the point forest on rendered views and labelled clouds."""
 
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,24 +13,33 @@ from tqdm import tqdm
 
 from weld_core.images import read_image
 from weld_core.kinds import POINT_CLASSES
+from weld_core.onnx_model import OnnxModel
 from weld_core.threads import cores
 from weld_detectors.point_features import point_features
+from weld_train.card import write_card
 from weld_train.export import save_checked
+from weld_train.labelled_clouds import PointView, cloud_views
+from weld_train.rendered_views import FIRST_SEED, render_views
 
 #: Points that one view gives of each class: of the sound ones at first, of those then got wrong, and of a flaw's.
 _SOUND, _MISTAKEN, _FLAWED = 50, 120, 25
 
 
+def _rendered(folder: Path, name: str) -> PointView:
+    saved, colour = np.load(folder / "points" / f"{name}.npz"), read_image(folder / "images" / "train" / f"{name}.png")
+    return colour, saved["height"].astype(np.float32), tuple(saved["weld"]), saved["classes"]
+
+
 def _points(
-    folder: Path, rng: np.random.Generator, first: RandomForestClassifier | None
+    views: Sequence[Callable[[], PointView]], rng: np.random.Generator, first: RandomForestClassifier | None
 ) -> tuple[np.ndarray, np.ndarray]:
     rows, targets = [], []
-    for path in tqdm(sorted((folder / "points").glob("*.npz")), "Reading points", mininterval=10):
-        saved, colour = np.load(path), read_image(folder / "images" / "train" / f"{path.stem}.png")
-        chosen, features = point_features(colour, saved["height"].astype(np.float32), tuple(saved["weld"]))
-        classes = saved["classes"][chosen]
+    for load in tqdm(views, "Reading points", mininterval=10):
+        colour, height, weld, cells = load()
+        chosen, features = point_features(colour, height, weld)
+        classes = cells[chosen]
         # A flaw's blurred rim is neither sound nor flawed.
-        rim = cv2.dilate(saved["classes"], np.ones((5, 5), np.uint8))[chosen] > classes
+        rim = cv2.dilate(cells, np.ones((5, 5), np.uint8))[chosen] > classes
         sound = np.flatnonzero((classes == 0) & ~rim)
         picks = [rng.permutation(sound)[:_SOUND]]
         picks += [rng.permutation(np.flatnonzero(classes == index))[:_FLAWED] for index in range(1, len(POINT_CLASSES))]
@@ -38,11 +50,23 @@ def _points(
     return np.concatenate(rows), np.concatenate(targets)
 
 
-def train_forest(views: Path, path: Path) -> None:
+def train_forest(clouds: Sequence[Path], laps: int, out: Path) -> Path:
     """Two rounds: the second also learns from the sound points that a small first forest called flawed."""
+    folder, path = out / "work" / "views", out / "surface.onnx"
+    sources: list[list[Callable[[], PointView]]] = [
+        [partial(tuple, view) for view in cloud_views(each)] for each in clouds
+    ]  # type: ignore[misc]
+    render_views(folder, laps)
+    for seed in range(FIRST_SEED, FIRST_SEED + laps):
+        sources.append([partial(_rendered, folder, each.stem) for each in sorted(folder.glob(f"points/{seed}_*.npz"))])
+    # A tenth of the clouds and laps are held out whole.
+    train, val = (
+        [view for index, each in enumerate(sources) if (index % 10 == 1) == held for view in each]
+        for held in (False, True)
+    )
     rng, forest = np.random.default_rng(0), None
     for trees, leaves in ((6, 1000), (14, 2500)):
-        features, classes = _points(views, rng, forest)
+        features, classes = _points(train, rng, forest)
         forest = RandomForestClassifier(
             trees, max_leaf_nodes=leaves, min_samples_leaf=4, n_jobs=cores(), random_state=0
         )
@@ -51,3 +75,23 @@ def train_forest(views: Path, path: Path) -> None:
     model = to_onnx(forest, features[:1], options={"zipmap": False}, target_opset={"": 17, "ai.onnx.ml": 3})
     names = dict(enumerate(POINT_CLASSES[index] for index in forest.classes_))
     save_checked(model, path, {"names": repr(names)}, features[:200], forest.predict_proba(features[:200]))
+    scores = {}
+    if val:
+        features, classes = _points(val, rng, None)
+        called = forest.predict(features)
+        scores = {
+            POINT_CLASSES[each]: round(float((called[classes == each] == each).mean()), 3)
+            for each in np.unique(classes)
+        }
+    began = time.process_time()
+    OnnxModel(path, threads=1).run(np.resize(features, (10_000, features.shape[1])))
+    facts = {"classes": list(names.values()), "data": {"clouds": [each.name for each in clouds], "rendered_laps": laps}}
+    write_card(
+        path,
+        facts
+        | {
+            "val": {"recall_of_points": scores},
+            "ms_to_load_and_class_10000_points": round(1000 * (time.process_time() - began)),
+        },
+    )
+    return path

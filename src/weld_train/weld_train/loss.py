@@ -1,8 +1,13 @@
 """Task-aligned assignment of cells to true boxes, and the detector's loss."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from weld_core.detections import Detections
 
 CELLS_PER_BOX = 8
 
@@ -22,7 +27,7 @@ def _assign(boxes: Tensor, logits: Tensor, grid: Tensor, truth: Tensor) -> tuple
     true = truth[:, None, :4]
     margin = torch.minimum(grid[:, :2] - true[..., :2], true[..., 2:] - grid[:, :2]).amin(-1)
     iou = _overlap(boxes[None], true)[0]
-    fit = logits.sigmoid()[:, truth[:, 4].long()].T.sqrt() * iou**4 * (margin > -3.5)
+    fit = logits.sigmoid()[:, truth[:, 4].long()].T.sqrt() * iou**4 * (margin > 0.5 - grid[0, 2] / 2)
     chosen = torch.zeros_like(fit).scatter_(1, fit.topk(CELLS_PER_BOX).indices, 1.0) * (fit > 0)
     best, owner = (iou * chosen).max(0)
     cells = best.nonzero()[:, 0]
@@ -31,14 +36,18 @@ def _assign(boxes: Tensor, logits: Tensor, grid: Tensor, truth: Tensor) -> tuple
     return cells, owner, quality
 
 
-def detection_loss(boxes: Tensor, logits: Tensor, grid: Tensor, truths: list[Tensor], known: Tensor) -> Tensor:
-    """`truths` hold rows of x0, y0, x1, y1, class. `known` [B, C] is 0 where an image was not labelled for a class."""
+def detection_loss(
+    predicted: tuple[Tensor, Tensor, Tensor], truths: Sequence[Detections], known: np.ndarray, names: Sequence[str]
+) -> Tensor:
+    """`known` [B, C] is false where an image was not labelled for a class."""
+    boxes, logits, grid = predicted
     target = torch.zeros_like(logits)
-    weight = known[:, None].expand_as(logits).clone()
+    weight = logits.new_tensor(known)[:, None].expand_as(logits).clone()
     box_loss, total = boxes.sum() * 0, 1.0
-    for index, truth in enumerate(truths):
-        if not len(truth):
+    for index, each in enumerate(truths):
+        if not len(each):
             continue
+        truth = boxes.new_tensor(np.c_[each.boxes, [names.index(label) for label in each.labels]])
         cells, owner, quality = _assign(boxes[index], logits[index], grid, truth)
         labels = truth[owner, 4].long()
         # A photo with sixty balls of spatter must not outweigh sixty photos of one crack.

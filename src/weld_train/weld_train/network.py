@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
-STRIDES = (8, 16, 32)
 WIDTH = 64
 
 
@@ -41,26 +40,34 @@ class Contours(nn.Module):
         return torch.cat([gradient[:, :1], magnitude - 0.5, gradient[:, 1:]], 1)
 
 
-def _conv(inputs: int, size: int) -> nn.Module:
+def conv(inputs: int, outputs: int, size: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, WIDTH, size, padding=size // 2, bias=False), nn.BatchNorm2d(WIDTH), nn.ReLU(inplace=True)
+        nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)
     )
 
 
+def output_layer(inputs: int, classes: int) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, 4 + classes, 1)
+    nn.init.normal_(layer.weight, std=0.01)
+    nn.init.constant_(layer.bias[:4], math.log(1.5))
+    nn.init.constant_(layer.bias[4:], -6.0)
+    return layer
+
+
 class Detector(nn.Module):
+    strides = (8, 16, 32)
+
     def __init__(self, voter: str, classes: int, pretrained: bool) -> None:
         super().__init__()
         self.front = Contours() if voter == "contour" else Colours()
         trunk = timm.create_model(TRUNK, pretrained=pretrained)
         self.stem = nn.Sequential(trunk.conv_stem, trunk.bn1, trunk.blocks[0])
         self.stages = nn.ModuleList(trunk.blocks[1:4])
-        self.lateral = nn.ModuleList(_conv(channels, 1) for channels in (64, 96, 128))
-        self.merge = nn.ModuleList(_conv(WIDTH, 3) for _ in STRIDES)
-        self.heads = nn.ModuleList(nn.Sequential(_conv(WIDTH, 3), nn.Conv2d(WIDTH, 4 + classes, 1)) for _ in STRIDES)
-        for head in self.heads:
-            nn.init.normal_(head[1].weight, std=0.01)
-            nn.init.constant_(head[1].bias[:4], math.log(1.5))
-            nn.init.constant_(head[1].bias[4:], -6.0)
+        self.lateral = nn.ModuleList(conv(channels, WIDTH, 1) for channels in (64, 96, 128))
+        self.merge = nn.ModuleList(conv(WIDTH, WIDTH, 3) for _ in self.strides)
+        self.heads = nn.ModuleList(
+            nn.Sequential(conv(WIDTH, WIDTH, 3), output_layer(WIDTH, classes)) for _ in self.strides
+        )
 
     def levels(self, image: Tensor) -> list[Tensor]:
         """Per level: log distances to a box's four sides, in strides, then class logits."""
@@ -82,10 +89,10 @@ class Detector(nn.Module):
         """Corner boxes [B, N, 4], logits [B, N, C] and each cell's x, y and stride [N, 3]."""
         levels = self.levels(image)
         cells = []
-        for level, stride in zip(levels, STRIDES, strict=True):
+        for level, stride in zip(levels, self.strides, strict=True):
             y, x = torch.meshgrid(torch.arange(level.shape[2]), torch.arange(level.shape[3]), indexing="ij")
             cells.append(torch.stack([x + 0.5, y + 0.5, torch.ones_like(x) * 1.0], -1).reshape(-1, 3) * stride)
-        grid = torch.cat(cells)
+        grid = torch.cat(cells).to(image.device)
         raw = torch.cat([level.flatten(2) for level in levels], 2).transpose(1, 2)
         reach = raw[..., :4].clamp(max=5.0).exp() * grid[:, 2:]
         # A side may lie behind its cell, so that a cell beside a hairline crack can still box it tightly.

@@ -13,7 +13,7 @@ from weld_core.findings import Finding
 from weld_core.settings import Job
 from weld_fusion.grading import grade
 from weld_fusion.standard import Standard
-from weld_train.trials import Outcome
+from weld_train.trials import VOTED_KINDS, Outcome
 
 #: The size that each kind's curve runs over.
 _SIZES = {"porosity": "length_mm", "crack": "length_mm", "undercut": "depth_mm"}
@@ -112,6 +112,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "verdicts": {name: dict(counts) for name, counts in sorted(verdicts.items())},
         "calls": calls,
         "false_calls": false_calls,
+        "voters": _voters(outcomes),
         "pod": {
             kind: {"size": _SIZES[kind], "flaws": count, "hits": hits, "a90": fit and fit[0], "a90_95": fit and fit[1]}
             for kind, (count, hits, fit) in sorted(curves.items())
@@ -123,6 +124,20 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         },
         "truth_within_uncertainty": {name: float(np.mean(values)) for name, values in sorted(held.items())},
     }
+
+
+def _voters(outcomes: Sequence[Outcome]) -> dict[str, dict[str, int]]:
+    """Cracks and pores, as each voter alone calls them and as the vote does."""
+    table: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for outcome in outcomes:
+        voted = [each for each in outcome.record["findings"] if each["kind"] in VOTED_KINDS]
+        for who, calls in (outcome.record["alone"] | {"vote": voted}).items():
+            alone = Outcome(outcome.truth, outcome.record | {"findings": calls})
+            found = [(flaw["kind"], _calls_of(flaw, alone)) for flaw in outcome.truth["flaws"]]
+            hits = [bool(each) for kind, each in found if kind in VOTED_KINDS]
+            true = {id(call) for kind, each in found if kind != "spatter" for call in each}
+            table[who].update(flaws=len(hits), found=sum(hits), calls=len(calls), false=len(calls) - len(true))
+    return {who: dict(row) for who, row in table.items()}
 
 
 def _note_errors(flaw: Flaw, found: Flaw, errors: dict[str, list[float]], held: dict[str, list[bool]]) -> None:
@@ -170,6 +185,10 @@ def summary_text(result: dict[str, Any]) -> str:
     lines += [
         f"{name}: " + ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
         for name, counts in result["verdicts"].items()
+    ]
+    lines += [
+        f"{who}: {row['found']} of {row['flaws']} cracks and pores found; {row['false']} of {row['calls']} calls false"
+        for who, row in result["voters"].items()
     ]
     for kind, curve in result["pod"].items():
         found = f"{curve['hits']} of {curve['flaws']} found"

@@ -17,8 +17,8 @@ from weld_core.yolo_labels import write_boxes
 from weld_sim import bead
 from weld_sim.lap import SimulatedLap
 from weld_sim.scenario import Scenario, draw_flaw, draw_scenario
-from weld_surface.keyframes import Keyframe
 from weld_surface.pair_pose import UnusableError
+from weld_surface.pairing import Keyframe
 from weld_surface.surveyor import Surveyor
 from weld_surface.view import CELL_MM, View
 
@@ -44,7 +44,7 @@ _KINDS = {
 
 def _crowded(seed: int) -> Scenario:
     """A small pipe full of flaws, seen by a rig that may be poor."""
-    scenario = draw_scenario(Simulation(seed=seed, diameter_mm=168.3, flaws="none"))
+    scenario = draw_scenario(Simulation(seed=seed, diameter_mm=168.3, flaws="none", joint=("plain", "hard")[seed % 2]))
     rng = np.random.default_rng([seed, 9])
     odds = np.array([often for often, _, _ in _KINDS.values()])
     joint, flaws, s = scenario.joint, [], 0.0
@@ -58,7 +58,9 @@ def _crowded(seed: int) -> Scenario:
         defocus_px=rng.uniform(0.2, 0.9),
         motion_blur_px=rng.uniform(0, 2) ** 2,
     )
-    return replace(scenario, joint=replace(joint, flaws=tuple(flaws), marks=3 * joint.marks), rig=rig)
+    joint = replace(joint, flaws=tuple(flaws), marks=min(3 * joint.marks, 30))
+    drive = replace(scenario.drive, lag_s=0.0, stall_s=0.0, reverse_s=0.0)
+    return Scenario(joint, replace(rig, readout_s=0.0), drive)
 
 
 def render_views(folder: Path, laps: int) -> None:

@@ -10,21 +10,27 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from weld_core.bag import Bag
 from weld_core.errors import InputError
 from weld_core.files import staged
-from weld_core.inputs import find_inputs
+from weld_core.findings import Finding
+from weld_core.kinds import VOTERS
 from weld_core.lap_topics import LapTopics
 from weld_core.samples import Sample
 from weld_core.settings import Job, Simulation, Topics, Trial, Voting
 from weld_detectors.voters import Voter
+from weld_fusion.judging import STRIP, LapResult
 from weld_fusion.lap import LapPipeline, load_voters
+from weld_fusion.voting import vote
 from weld_records.record import Provenance, Record, lap_record
 from weld_sim.lap import SimulatedLap
 from weld_sim.scenario import KINDS, Scenario, draw_flaw, draw_scenario
+from weld_train.keyframe_export import only_bag
 
 _ALIASES = {"pore": "porosity", "excess_cap": "excess"}
 _CURVE_KINDS = ("porosity", "crack", "undercut")
+_MULTIPLEXED_FPS = 3.3
+#: The kinds that all three voters can call.
+VOTED_KINDS = ("crack", "porosity")
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,11 @@ class Outcome:
     record: Record
 
 
-def hard_joint(seed: int) -> Scenario:
+def hard_joint(seed: int, fps: float) -> Scenario:
     """Of every five: two are sound, two have one flaw that level C rejects, and one has many of all sizes."""
-    scenario = draw_scenario(Simulation(seed=seed, flaws="none", joint="hard", fps=3.3))
+    scenario = draw_scenario(Simulation(seed=seed, flaws="none", joint="hard", fps=fps))
+    if scenario.drive.lag_s:
+        scenario = replace(scenario, drive=replace(scenario.drive, fps=_MULTIPLEXED_FPS))
     joint, rng = scenario.joint, np.random.default_rng([seed, 6])
     flaws = []
     if seed % 5 in (2, 3):
@@ -59,7 +67,19 @@ def _inspect(samples: Iterable[Sample], job: Job, voters: list[Voter]) -> Record
     pipeline = LapPipeline(job, Voting(), voters)
     for sample in samples:
         pipeline.add(sample)
-    return lap_record(pipeline.finish(), Provenance("", "", job, Voting()))
+    result, provenance = pipeline.finish(), Provenance("", "", job, Voting())
+    record = lap_record(result, provenance)
+    record["alone"] = {
+        voter: lap_record(replace(result, findings=_alone(result, voter)), provenance)["findings"] for voter in VOTERS
+    }
+    return record
+
+
+def _alone(result: LapResult, voter: str) -> tuple[Finding, ...]:
+    """The cracks and pores that one voter sees."""
+    ballots = [each for each in result.ballots if each.voter == voter]
+    space = replace(STRIP, around=result.ring and result.ring.layout.circumference)
+    return tuple(vote(ballots, set(VOTED_KINDS), space, Voting(confident=Voting().seen)))
 
 
 def _specimen(folder: Path, standard: str | None, voters: list[Voter]) -> Outcome:
@@ -73,10 +93,7 @@ def _specimen(folder: Path, standard: str | None, voters: list[Voter]) -> Outcom
     except (ValueError, LookupError, TypeError) as error:
         needs = "wall_mm, and flaws that each have kind, angle_deg and length_mm"
         raise InputError(f"{folder / 'truth.json'} must be JSON with {needs} ({error})") from None
-    bags = [each for each in find_inputs([folder], folder) if not isinstance(each, InputError) and each.kind == "bag"]
-    if len(bags) != 1:
-        raise InputError(f"{folder} must hold one bag")
-    with closing(Bag(bags[0].paths)) as bag:
+    with closing(only_bag(folder)) as bag:
         return Outcome(truth, _inspect(LapTopics(bag, Topics()).samples(), job, voters))
 
 
@@ -87,12 +104,12 @@ def run_trials(specimens: list[Path], settings: Trial, out: Path) -> list[Outcom
         return [_specimen(folder, settings.standard, voters) for folder in tqdm(specimens, "Specimens", disable=None)]
     job = Job(wall_mm=8.0, standard=settings.standard)
     blank = _inspect([], job, voters)
-    version = [blank["code"], blank["settings"], [voter.sha256 for voter in voters]]
+    version = [blank["code"], blank["settings"], settings.fps, [voter.sha256 for voter in voters]]
     outcomes = []
     for seed in tqdm(range(settings.seed, settings.seed + settings.joints), "Rendered joints", disable=None):
         path = out / "joints" / f"{seed}.json"
         if not path.exists() or json.loads(path.read_bytes())["version"] != version:
-            lap = SimulatedLap(hard_joint(seed))
+            lap = SimulatedLap(hard_joint(seed, settings.fps))
             content = {"version": version, "truth": lap.truth(), "record": _inspect(lap.samples(), job, voters)}
             with staged(path) as partial:
                 partial.write_text(json.dumps(content, default=float))
