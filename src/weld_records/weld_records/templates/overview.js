@@ -1,5 +1,7 @@
 // Filters the table, and draws the joints that pass on a map in metres about their middle.
 const PAGE = 200, METRES_PER_DEGREE = 111320;
+// Where dots overlap, the worst lie on top and are the smallest, so that they do not hide the rest.
+const CROWDED_RADII = {accept: 6, review: 4, incomplete: 3, reject: 2};
 const [canvas, find, more, count] = ["map", "find", "more", "count"].map(id => document.getElementById(id));
 const inks = {...colours, accept: colours.within_limits, incomplete: colours.unseen};
 const joints = Array.from(document.querySelectorAll("#joints tbody tr"), row => (
@@ -64,10 +66,11 @@ function draw() {
   graticule(pen, width, height);
   const shown = placed.filter(joint => joint.passes).map(joint => [joint, ...onScreen(joint)])
     .filter(([, x, y]) => x > 0 && y > 0 && x < width && y < height);
+  const crowded = shown.length > 25 && view.scale < 0.8;
   for (const [joint, x, y] of shown) {
     pen.fillStyle = inks[joint.state];
     pen.beginPath();
-    pen.arc(x, y, joint === picked ? 9 : shown.length > 500 ? 2.5 : 5, 0, 2 * Math.PI);
+    pen.arc(x, y, joint === picked ? 9 : crowded ? CROWDED_RADII[joint.state] : 5, 0, 2 * Math.PI);
     pen.fill();
     pen.fillStyle = "#1d2329";
     if (shown.length <= 25 || joint === picked) pen.fillText(joint.row.cells[0].textContent, x + 10, y + 4);
