@@ -44,8 +44,8 @@ def _solid(pipe: Pipe, shape: Shape, facing: float, passing: float, share: float
     if facing > 0 and pipe.inside and shape.roundness > 2:
         # A depth camera sees a short, patchy ring of a sewer, and many specks that seem to lie beyond its wall.
         return share > 0.04 and passing < 0.4 and pipe.length > 0.4 * pipe.radius
-    # A cylinder can be laid through any few lines or specks, if it need not face the sensor.
-    filled = facing < 0 or shape.fill > 0.3 or share > 0.15
+    # A cylinder can be laid through any few lines or corners, unless it must be long and face the sensor.
+    filled = (facing < 0 and pipe.length > 8 * pipe.radius) or shape.fill > 0.3 or share > 0.15
     return filled and passing < 0.1 and pipe.length > 1.2 * pipe.radius
 
 
