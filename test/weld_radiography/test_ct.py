@@ -76,3 +76,10 @@ def test_real_slices_raise_no_alarm_and_say_what_they_hide(data, tmp_path):
     for record in json_lines("inspect", *sorted(data.glob("ct/data/*.tif")), "--as", "ct", "--out", tmp_path):
         assert record["findings"] == []
         assert any("cannot be seen" in note for note in record["notes"])
+
+
+def test_a_void_in_a_solid_bar_is_not_closed_as_a_bore():
+    image = cv2.circle(np.full((300, 300), 20, np.uint8), (150, 150), 130, 150, -1)
+    cut = read_slice(cv2.GaussianBlur(cv2.circle(image, (220, 170), 14, 20, -1), (0, 0), 0.8))
+    assert cut.bore is None
+    assert [(each.kind, each.region.length) for each in cut.sections] == [("porosity", pytest.approx(28.5, abs=1.4))]

@@ -137,5 +137,5 @@ def test_what_is_no_radiograph_is_refused(tmp_path):
 def test_real_radiographs_of_unseen_clips(data):
     pytest.importorskip("pycocotools")
     (scores,) = json_lines("eval", "films", data / "weld-radiographs")
-    assert scores["ap50_porosity"] > 0.8
+    assert scores["ap50_porosity"] > 0.85
     assert scores["ap50_other"] > 0.55

@@ -29,7 +29,7 @@ class Radiography(Polarity):
 class FilmTraining(Settings):
     """The default is what the shipped model was trained with."""
 
-    steps: int = setting(2500, "--steps", int, "Batches in each of the two stages", range=(1, 10**7))
+    steps: int = setting(5000, "--steps", int, "Batches that hold real films", range=(1, 10**7))
     folds: int | None = setting(
         None, "--folds", int, "Cross-validate by clip in this many folds, and keep no model", range=(2, 20)
     )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+#: A neighbour joins while it has this share of the region's mean contrast; for a sharp flaw, that is half its peak.
+_JOIN, _SHADOW_JOIN = 0.6, 0.37
 #: A flaw's peak must be this many times the noise, once both are smoothed over a pixel.
 _LEAST_SIGNAL = 4.0
 #: Small boxes are enlarged to about this many pixels a side, to find edges within a pixel.
@@ -78,7 +80,7 @@ def _grain(contrast: np.ndarray) -> float:
 
 def _background(patch: np.ndarray, short_side: float) -> np.ndarray:
     """A median wider than the flaw, which keeps the step at a weld's toe."""
-    window = max(3.5 * short_side, 9)
+    window = float(np.clip(3.5 * short_side, 9, max(61, 1.2 * short_side)))
     scale = min(21 / window, 1)
     size = np.maximum(np.round(np.array(patch.shape[::-1]) * scale), 1).astype(int)
     small = cv2.resize(patch, tuple(size), interpolation=cv2.INTER_AREA)
@@ -146,7 +148,7 @@ def _grow(contrast: np.ndarray, box: np.ndarray, least: float, shadow: bool) -> 
     for _ in range(3):
         inside = np.sort(contrast[region])
         top, mean = float(inside[len(inside) * 9 // 10]), float(inside.mean())
-        level = max(_EDGE * top * (mean / top) ** _DOME if shadow else 0.6 * mean, least)
+        level = max((_SHADOW_JOIN if shadow else _JOIN) * mean, least)
         parts, region = grown(level)
     # A region that runs out of the box may have leaked into a neighbour.
     while level < 0.55 * top and (region & outside).any():
@@ -156,6 +158,3 @@ def _grow(contrast: np.ndarray, box: np.ndarray, least: float, shadow: bool) -> 
     joined[parts[contrast * np.sqrt(middle) >= 0.6 * peak * np.sqrt(middle.flat[seed])]] = True
     joined[parts[outside]] = joined[0] = False
     return region | joined[parts]
-
-
-_EDGE, _DOME = 0.5, 2.0

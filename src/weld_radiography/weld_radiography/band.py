@@ -7,7 +7,7 @@ import numpy as np
 
 from weld_radiography.contrast import blurred
 
-_WORKING_PIXELS = 9000
+_WORKING_PIXELS, _NARROWEST = 9000, 20
 #: A band is believed if it stands this far above its flanks, as a share of the picture's range.
 _CLEAR = 0.12
 #: Beside a straight band, there must be no more than this share of its height in other ridges.
@@ -67,9 +67,14 @@ def find_ridge(image: np.ndarray) -> Ridge | None:
     totals, counts, rows, first = profile(angle)
     level = np.sign(height) * totals / np.maximum(counts, 1)
     low, high = _toes(level, start, stop)
+    # A weld is wide, and runs right through the picture. What does not is a flaw in a weld that was ground flush.
+    ridges = np.sign(height) * (small - cv2.blur(small, (2 * (stop - start) + 1,) * 2)).ravel()
+    if (high - low) * shrink < _NARROWEST or np.quantile(ridges[(rows >= start) & (rows < stop)], 0.4) < abs(
+        height
+    ) / 20:
+        return None
     offset = first + (low + high) / 2
     centre = (size / 2 + offset * np.array([-np.sin(angle), np.cos(angle)])) * image.shape[::-1] / size
-    ridges = np.sign(height) * (small - cv2.blur(small, (2 * (stop - start) + 1,) * 2)).ravel()
     beside = ridges[np.abs(rows - (low + high) / 2) > 0.85 * (high - low)]
     straight = not len(beside) or np.quantile(beside, 0.95) < _CLUTTER * abs(height)
     return Ridge(Band(centre, angle, (high - low) * shrink), height > 0, bool(straight))

@@ -12,7 +12,7 @@ _DIXON = 0.829
 #: Edges are blurred over this many pixels to each side.
 _EDGE = 3.0
 _COARSE_SIDE, _RAYS = 192, 120
-_SMALLEST_BORE = 0.07
+_SMALLEST_BORE = 0.06
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,9 @@ def _levels(pixels: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray | 
     hollow = solid & (small < (air + material) / 2)
     _, deepest, _, place = cv2.minMaxLoc(cv2.distanceTransform(hollow, cv2.DIST_L2, 5))
     hole = None
-    if deepest > _SMALLEST_BORE * np.sqrt(solid.sum() / np.pi):
+    radius, offset = np.sqrt(solid.sum() / np.pi), np.hypot(*(place - np.argwhere(solid).mean(0)[::-1]))
+    # A small hole far from the middle is a void, and no bore.
+    if deepest > _SMALLEST_BORE * radius and offset < 2.5 * deepest + 0.1 * radius:
         wide = cv2.morphologyEx(
             hollow, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(deepest / 4) * 2 + 1,) * 2)
         )
@@ -150,7 +152,7 @@ def _rays(image: np.ndarray, centre: np.ndarray, radii: np.ndarray) -> tuple[np.
     turns = np.arange(_RAYS) * 2 * np.pi / _RAYS
     ways = np.c_[np.cos(turns), np.sin(turns)]
     points = (centre + ways[:, None] * radii[:, None]).astype(np.float32)
-    return ways, cv2.remap(image, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return ways, cv2.remap(image, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _edge(image: np.ndarray, rough: Circle, inwards: bool) -> tuple[np.ndarray, np.ndarray]:

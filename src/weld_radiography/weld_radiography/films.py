@@ -1,6 +1,6 @@
 """Finding flaws on a weld's radiograph: the band is found, tiled and shown to the network, and the tiles are joined."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -20,13 +20,16 @@ from weld_radiography.reading import read_picture
 MODELS = Path(__file__).parent / "models"
 SMALLEST_SIDE = 32
 #: The network takes a film at half its size, unless the weld would then be narrower or wider than this.
-_WELD_PIXELS = (56, 260)
+_WELD_PIXELS = (64, 260)
 _TILE, _OVERLAP, _STRIDE = 768, 64, 32
 #: A flaw reaches as far as the mask stays above this.
-_EDGE = 0.35
+_EDGE = 0.4
 _FAINTEST = 0.08
-#: Scores are bent so that 0.25, as for the other models, parts likely calls from unlikely ones.
-_PORE_POWER, _FLAW_POWER = 1.5, 2.0
+#: The shadow of a sound toe is much like these, so they need more to be likely.
+_AT_THE_TOE = ("undercut", "overlap")
+#: Scores are bent so that LIKELY, as for the other models, parts likely calls from unlikely ones.
+_PORE_POWER, _FLAW_POWER = 1.1, 2.0
+LIKELY = 0.25
 
 
 @dataclass(frozen=True)
@@ -102,15 +105,23 @@ class FilmDetector:
             raise InputError(f"{path}: not a model that `weld train films` made")
 
     def detect(self, film: Film, min_score: float) -> Calls:
-        output = self._output(film)
+        seen = channels(film.working)
+        output = self._output(film, seen)
         pores, (others, outlines) = _pores(output), _other_flaws(output)
         # A drawn-out pore may be taken for slag as well; the surer call stands.
         twice = iou(pores, others) > 0.25
         beaten = twice & (pores.scores[:, None] < others.scores)
         lost = np.r_[beaten.any(1), (twice & ~beaten).any(0)]
         zoom = CELL * film.zoom
-        found = Detections.joined([pores, others]).scaled(*zoom).clipped(*film.image.shape[::-1])
+        found = (
+            Detections.joined([_ranked(pores, seen[0] + seen[1]), others])
+            .scaled(*zoom)
+            .clipped(*film.image.shape[::-1])
+        )
         shapes = [None] * len(pores) + [(each + 0.5) * zoom for each in outlines]
+        if film.band:  # A groove is left unfilled in the weld's middle.
+            across = film.band.coordinates((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)[:, 1]
+            lost |= (found.labels == "underfill") & (np.abs(across) > 0.35 * film.band.width)
         kept = np.flatnonzero(~lost & (found.scores >= min_score) & film.searched(found.boxes) & found.sides.all(1))
         kept = kept[np.argsort(-found.scores[kept], kind="stable")]
         return Calls(found[kept], [shapes[index] for index in kept])
@@ -119,9 +130,8 @@ class FilmDetector:
         film = Film.of(pixels)
         return self.detect(film, min_score).found.moved(*film.cleaned.origin)
 
-    def _output(self, film: Film) -> np.ndarray:
+    def _output(self, film: Film, seen: np.ndarray) -> np.ndarray:
         """The network's cells for the whole film. A long flaw is one patch of them, however many tiles it crosses."""
-        seen = channels(film.working)
         rows, columns = film.working.shape
         output = np.zeros((WHICH.stop, -(-rows // CELL), -(-columns // CELL)), np.float32)
         for x0, y0, x1, y1 in _tiles(film):
@@ -174,6 +184,23 @@ def _pores(output: np.ndarray) -> Detections:
     return Detections(np.r_[corners, corners + sizes].T, scores, np.full(len(x), LABELS[0]))[kept]
 
 
+def _ranked(pores: Detections, detail: np.ndarray) -> Detections:
+    """The network is as sure of a slight pore as of a deep one. Of likely pores, the film's deepest are put first.
+
+    Those that the picture's edge cuts come after whole ones. No pore becomes unlikely by this.
+    """
+    likely, boxes = pores.scores > LIKELY, CELL * pores.boxes
+    if not likely.any():
+        return pores
+    depths = np.array(
+        [-cv2.getRectSubPix(detail, (3, 3), each).mean() for each in ((boxes[:, :2] + boxes[:, 2:] - 1) / 2).tolist()]
+    )
+    depths = depths.clip(0.1)
+    whole = np.minimum(boxes[:, :2], detail.shape[::-1] - boxes[:, 2:]).min(1) > 1.5
+    share = (depths / depths[likely].max()) ** 2 * np.where(whole, 1, 0.3)
+    return replace(pores, scores=np.where(likely, LIKELY + (pores.scores - LIKELY) * share, pores.scores))
+
+
 def _other_flaws(output: np.ndarray) -> tuple[Detections, list[np.ndarray]]:
     mask = output[FLAW]
     _, parts, stats, _ = cv2.connectedComponentsWithStats((mask >= _EDGE).view(np.uint8))
@@ -183,9 +210,10 @@ def _other_flaws(output: np.ndarray) -> tuple[Detections, list[np.ndarray]]:
         mine = parts[window] == part
         sure = mask[window][mine]
         # A few cells can be a chance of the grain, however sure each is.
-        score = (float(np.sort(sure)[area * 3 // 4]) * area / (area + 8)) ** _FLAW_POWER
+        score = float(np.sort(sure)[area * 3 // 4]) * area / (area + 8)
+        label = LABELS[1 + int((output[WHICH, *window][:, mine] @ sure).argmax())]
         rows.append(
-            ((x, y, x + across, y + down), score, LABELS[1 + int((output[WHICH, *window][:, mine] @ sure).argmax())])
+            ((x, y, x + across, y + down), score ** (_FLAW_POWER * (2.5 if label in _AT_THE_TOE else 1)), label)
         )
         outlines.append(
             cv2.findContours(mine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0][0][:, 0]

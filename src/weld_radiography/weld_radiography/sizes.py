@@ -84,7 +84,7 @@ def _groups(pores: Sequence[Finding]) -> list[list[Finding]]:
     while (roots != (lowest := np.where(near, roots, len(pores)).min(1, initial=len(pores)))).any():
         roots = lowest[lowest]
     large = np.flatnonzero(np.bincount(roots) >= _FEWEST_IN_CLUSTER)
-    return [[pores[index] for index in np.flatnonzero(roots == root)] for root in large]
+    return [[pores[index] for index in np.flatnonzero(roots == root).tolist()] for root in large]
 
 
 def _diameter(pores: Sequence[Finding]) -> float:

@@ -15,14 +15,15 @@ from weld_detectors.merging import suppressed
 from weld_detectors.sizing import Region, grow_region
 from weld_fusion.grading import grade
 from weld_fusion.standard import Standard
-from weld_radiography.films import MODELS, Calls, Film, FilmDetector, shipped_detector
+from weld_radiography.films import LIKELY, MODELS, Calls, Film, FilmDetector, shipped_detector
 from weld_radiography.fuzzy import Rules, logistic
 from weld_radiography.labels import CELL, KINDS
 from weld_radiography.reading import Picture
 from weld_radiography.sizes import clusters_of, in_millimetres, sizes_of
 
 #: The scores from which each voter sees a flaw, and from which it alone makes a finding.
-_NETWORK, _FUZZY = (0.2, 0.25), (0.1, 0.98)
+_NETWORK, _FUZZY = (0.22, LIKELY), (0.05, 0.98)
+#: On a casting, the rules lead, and are confident from this score.
 _ON_CASTINGS = 0.5
 #: Candidates that are weaker are never taken for flaws, so they need no features.
 _WEAKEST = 3.0
@@ -72,15 +73,17 @@ class FilmInspector:
 
     def _led_by_rules(self, film: Film, spots: Detections) -> list[Finding]:
         """The network learnt on welds, so on a casting it may only second what the rules see."""
-        spots = _apart(spots[spots.scores >= _ON_CASTINGS])
+        spots = _apart(spots)
         if not len(spots):
             return []
         ways = (film, replace(film, working=1 - film.working))[: 1 + film.either_way]
         calls = Detections.joined(self._network.detect(each, _NETWORK[1]).found for each in ways)
+        calls = calls[np.isin(calls.labels, ("porosity", "inclusion"))]
         seconds = (shared_area(spots.boxes, calls.boxes) > 0) * calls.scores
         return [
             _finding(film, "porosity", box, None, {"neuro-fuzzy": score, "network": second.max(initial=0)})
             for (box, score, _), second in zip(spots.rows(), seconds, strict=True)
+            if second.any() or score >= _ON_CASTINGS
         ]
 
     def _notes(self, film: Film) -> list[str]:

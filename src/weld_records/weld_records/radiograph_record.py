@@ -14,6 +14,7 @@ _CANNOT_SEE = {
     "films": (
         "a flaw's height through the wall, and so the depth of undercut, underfill and incomplete penetration",
         "tight cracks and lack of fusion that do not lie along the beam",
+        "many small dense inclusions, such as tungsten, and most flaws under 6 pixels across",
         "whether the exposure meets its image quality class: the wires are passed over, not read",
         "sums that run from one film into the next, or over the whole weld",
     ),
@@ -54,15 +55,10 @@ def radiograph_record(
     shown = f"{count} {'slice' if source == 'ct' else 'radiograph'}{' shows' if count == 1 else 's show'}"
     return record | {
         "covers": f"{_COVERS[source]}, as {shown} it",
-        "findings": [_finding(finding) | place for finding, place in findings],
+        "findings": [
+            finding_record(each, inside=True) | {"box": each.box.round(1).tolist()} | place for each, place in findings
+        ],
         "images": images,
         "notes": notes,
         "settings": record["settings"] | asdict(settings) | {"images_as": source},
     }
-
-
-def _finding(finding: Finding) -> Record:
-    record = finding_record(finding) | {"box": finding.box.round(1).tolist()}
-    # A hundredth of a square or cubic millimetre is too coarse for a small pore.
-    record |= {name: float(f"{finding.sizes[name]:.4g}") for name in ("area_mm", "volume_mm") if name in finding.sizes}
-    return record | ({"iso6520": "2011"} if finding.kind == "porosity" else {})

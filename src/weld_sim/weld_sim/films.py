@@ -95,7 +95,8 @@ def _bead(rng: np.random.Generator, seam: Seam) -> np.ndarray:
         height = (1 - np.abs(offset) ** rng.uniform(1.8, 4)).clip(0) ** spread(rng, 0.45, 1.6)
         return height * (1 + varying(rng.uniform(0.02, 0.12), 0.8))
 
-    bead = run(0, 1.05)
+    # A large focal spot, or a slanting beam, leaves the weld no toes to speak of.
+    bead = run(0, 1.05) if rng.random() < 0.8 else np.exp(-(np.abs(1.3 * across) ** rng.uniform(1.8, 4)))
     if rng.random() < 0.6:
         bead = (bead + run(rng.normal(0, 0.2), rng.uniform(0.2, 0.9)) * rng.uniform(0.1, 1)) / 1.3
     if rng.random() < 0.3:

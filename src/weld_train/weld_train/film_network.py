@@ -44,6 +44,12 @@ class FilmNetwork(nn.Module):
         return self.where(levels[0]), self.which(levels[2])
 
     def forward(self, image: Tensor) -> Tensor:
+        """The mean of what the picture and its mirror image show, which steadies both scores and boxes."""
+        mirrored = self._cells(image.transpose(2, 3).flip(2, 3)).flip(2, 3).transpose(2, 3)
+        x, y, width, height = mirrored[:, PORE_BOX].split(1, 1)
+        return (self._cells(image) + torch.cat([mirrored[:, [PORE]], -y, -x, height, width, mirrored[:, FLAW:]], 1)) / 2
+
+    def _cells(self, image: Tensor) -> Tensor:
         where, which = self.heads(image)
         parts = [where[:, [PORE]].sigmoid(), where[:, PORE_BOX], where[:, [FLAW]].sigmoid()]
         return torch.cat([*parts, F.interpolate(which.softmax(1), scale_factor=4.0)], 1)
@@ -63,5 +69,9 @@ def film_loss(where: Tensor, which: Tensor, target: Tensor) -> Tensor:
     dice = 1 - (2 * (called * mask * weight).sum() + 20) / (((called + mask) * weight).sum() + 20)
     labels = F.max_pool2d(label[:, None], 4)[:, 0].long() - 1
     shares = F.max_pool2d((weight * mask)[:, None], 4)[:, 0]
-    which_loss = (F.cross_entropy(which, labels, ignore_index=-1, reduction="none") * shares).sum() / (shares.sum() + 1)
-    return pore_loss + 0.7 * box_loss + 10 * mask_loss + dice + 0.4 * which_loss
+    # Wide flaws have many more cells than the lines that are hard to tell apart.
+    shares = shares / (torch.bincount(labels.flatten() + 1, shares.flatten())[labels + 1] + 10)
+    which_loss = (F.cross_entropy(which, labels, ignore_index=-1, reduction="none") * shares).sum() / (
+        shares.sum() + 0.5
+    )
+    return pore_loss + 0.7 * box_loss + 10 * mask_loss + dice + which_loss

@@ -67,13 +67,13 @@ class Target:
     def add_shadows(self, shadows: list[Shadow]) -> None:
         """A faint flaw is taught with a lower score, so that scores rank flaws by how plain they are."""
         for shadow in shadows:
-            score = float(np.interp(np.log(shadow.salience), np.log([1, 5]), [0.5, 1]))
+            score = float(np.interp(np.log(shadow.salience), np.log([1, 3, 12]), [0.5, 0.8, 1]))
             if shadow.kind == "porosity":
                 self.add_pore(shadow.box + np.array([-1, -1, 1, 1]), score)
             else:
                 mask = np.zeros((SIDE, SIDE), np.uint8)
                 mask[shadow.window] = shadow.mask
-                self.add_flaw(cv2.dilate(mask, np.ones((3, 3))), shadow.kind, max(score, 0.7))
+                self.add_flaw(cv2.dilate(mask, np.ones((3, 3))), shadow.kind, min(score + 0.2, 1))
 
     def scene(self, image: np.ndarray, seam: Seam) -> Scene:
         places = np.array([*self.places, seam.centre])
@@ -84,7 +84,7 @@ def rendered_scene(seed: int) -> Scene:
     rng = np.random.default_rng([seed, 1])
     angle = rng.normal(0, 0.04) if rng.random() < 0.6 else rng.uniform(0, np.pi)
     seam = Seam((SIDE, SIDE), SIDE / 2 + rng.uniform(-30, 30, 2), angle, spread(rng, 50, 250))
-    film = render_film(rng, seam, rng.integers(0, 10), rng.integers(0, 4))
+    film = render_film(rng, seam, int(rng.integers(10)), int(rng.integers(4)))
     target = Target()
     target.add_shadows(film.flaws)
     return target.scene(film.image.astype(np.float32) / 65535, seam)
@@ -128,7 +128,9 @@ class RealScenes:
         if rng.random() < 0.5:
             noise = noise_of(image)
             cap = float(np.ptp(np.quantile(image, [0.3, 0.95])) / noise.mean())
-            planted = random_flaws(rng, seam, rng.integers(3), 7, cap) + random_pores(rng, seam, rng.integers(3), 9)
+            planted = random_flaws(rng, seam, int(rng.integers(3)), 7, cap) + random_pores(
+                rng, seam, int(rng.integers(3)), 9
+            )
             for flaw in planted:
                 image[flaw.window] += flaw.signal * noise[flaw.window]
             target.add_shadows(planted)

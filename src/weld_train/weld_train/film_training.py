@@ -24,9 +24,9 @@ BATCH, CROP = 12, 160
 def stage(
     model: FilmNetwork, sources: list[Callable[[int], Scene]], steps: int, rate: float, checkpoint: Path
 ) -> FilmNetwork:
-    """Each crop of a batch comes from the next of `sources`. A scene is made once, and cropped some twelve times."""
+    """Each crop of a batch comes from the next of `sources`. A scene is made once, and cropped some ten times."""
     scene = cache(lambda source, seed: source(seed))
-    scenes = max(steps * BATCH // (12 * len(set(sources))), 1)
+    scenes = max(steps * BATCH // (10 * len(set(sources))), 1)
 
     def loss_at(model: FilmNetwork, step: int) -> torch.Tensor:
         rng = np.random.default_rng([step, steps])
@@ -39,10 +39,10 @@ def stage(
 
 
 def train_films(real: Sequence[LabelledImage], steps: int, path: Path) -> None:
-    """Each of two stages takes `steps`, and resumes beside `path`. Folds share the first, which is all rendered."""
+    """The second stage takes `steps`; each resumes beside `path`. Folds share the first, which is all rendered."""
     scenes = RealScenes(real)
     torch.manual_seed(0)
-    model = stage(FilmNetwork(), [rendered_scene], steps, 5e-3, path.with_name("radiograph-rendered.pt"))
+    model = stage(FilmNetwork(), [rendered_scene], -(-steps // 2), 5e-3, path.with_name("radiograph-rendered.pt"))
     export(stage(model, [rendered_scene, scenes], steps, 3.5e-3, path.with_suffix(".pt")), path)
 
 
@@ -56,9 +56,17 @@ def cross_validate(items: Sequence[LabelledImage], folds: int, steps: int, work:
         path, held = work / f"fold-{fold + 1}-of-{folds}.onnx", clips[fold::folds]
         train_films([item for item in items if clip_of(item.path) not in held], steps, path)
         mine = [item for item in items if clip_of(item.path) in held]
-        scored, found = scored + mine, found + boxes_found(FilmDetector(path), mine)
+        scored += mine
+        found += boxes_found(FilmDetector(path), mine)
     return film_precision(scored, found)
 
 
 def export(model: FilmNetwork, path: Path) -> None:
-    save_network(model, path, {"names": repr(dict(enumerate(LABELS))), "license": "that of the data it learnt from"})
+    save_network(
+        model,
+        path,
+        {
+            "names": repr(dict(enumerate(LABELS))),
+            "license": "That of its data: GPL-3.0-only for the Steel pipe weld X-ray set",
+        },
+    )

@@ -50,7 +50,8 @@ def examples_of(pictures: Iterable[tuple[np.ndarray, np.ndarray, str]], settings
         missed += len(np.unique(flaws[flaws > 0])) - int(is_flaw.sum())
         kept = is_flaw | ~under.any(0)
         parts.append((values[kept], is_flaw[kept], np.full(kept.sum(), groups.setdefault(group, len(groups)))))
-    return Examples(*(np.concatenate(each) for each in zip(*parts, strict=True)), missed)
+    values, is_flaw, sources = map(np.concatenate, zip(*parts, strict=True))
+    return Examples(values, is_flaw, sources, missed)
 
 
 def train_rules(values: np.ndarray, is_flaw: np.ndarray, settings: FuzzyTraining) -> Rules:
