@@ -53,15 +53,15 @@ class ReportNode(WeldNode):
             "id": folder.name,
             "verdict": result.verdict,
             "coverage": float(record["coverage"]),
-            "defects": [_defect(each) for each in record["findings"]],
+            "defects": [defect_fields(each) for each in record["findings"]],
             "report": str(folder / "report.html"),
         }
 
 
-def _defect(finding: Record) -> Fields:
+def defect_fields(finding: Record) -> Fields:
     sizes = {name: finding[f"{name}_mm"] for name in ("axial", "length", "depth", "height")}
     return (
         {name: finding[name] for name in ("kind", "iso6520", "status", "votes")}
         | {name: math.nan if mm is None else mm / 1000 for name, mm in sizes.items()}
-        | {"angle": math.radians(finding["angle_deg"])}
+        | {"angle": math.nan if finding["angle_deg"] is None else math.radians(finding["angle_deg"])}
     )
