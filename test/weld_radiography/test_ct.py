@@ -61,6 +61,8 @@ def test_slices_are_joined_into_flaws_with_a_volume(scan, tmp_path):
             areas = {index: cut.area for index, each in enumerate(cuts, 1) for cut in each if cut.flaw == number}
             expected.append((flaw.kind, min(areas), max(areas), sum(areas.values()) / 8))
         assert found == [(*each[:3], pytest.approx(each[3], rel=0.15)) for each in sorted(expected)]
+    (tmp_path / "cut.tif").write_bytes((tmp_path / "stack.tif").read_bytes()[:-400_000])
+    assert "cut off" in refusal("inspect", tmp_path / "cut.tif", "--as", "ct", "--out", tmp_path / "out")
     (tmp_path / "series" / "0.dcm").unlink()
     assert "unevenly spaced" in refusal("inspect", tmp_path / "series", "--out", tmp_path / "out")
 

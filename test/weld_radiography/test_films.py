@@ -36,6 +36,15 @@ def test_flaws_are_found_sized_and_graded(tmp_path):
     assert "The inside of the weld" in page
 
 
+def test_a_straight_line_is_never_within_limits(tmp_path):
+    line = cv2.GaussianBlur(cv2.line(np.zeros((400, 1200), np.uint8), (500, 200), (700, 200), 25, 5), (0, 0), 1.5)
+    options = ("--as", "films", "--wall", 8, "--mm-per-px", 0.05, "--standard", "api1104")
+    findings = inspected(saved(tmp_path / "w.png", film() - line), *options)["findings"]
+    longest = max(findings, key=lambda each: each["length_mm"])
+    assert longest["length_mm"] == pytest.approx(10, rel=0.1)
+    assert (longest["also"], longest["status"]) == (["crack"], "review")
+
+
 def test_a_sound_film_still_needs_a_person(tmp_path):
     record = inspected(saved(tmp_path / "w.png", film()), "--as", "films", "--wall", 8, "--mm-per-px", 0.1)
     assert (record["verdict"], record["findings"]) == ("review", [])
@@ -131,6 +140,7 @@ def test_what_is_no_radiograph_is_refused(tmp_path):
     assert "pixels cannot be read" in refusal("inspect", tmp_path / "cut.dcm", *out)
     assert "not a readable DICOM" in refusal("inspect", tmp_path / "text.dcm", *out)
     assert "no radiograph" in refusal("inspect", tmp_path / "echo.dcm", *out)
+    assert "blank" in refusal("inspect", saved(tmp_path / "blank.png", 0 * FLAWED), "--as", "films", *out)
     assert "too small" in refusal("inspect", saved(tmp_path / "tiny.png", FLAWED[:9]), "--as", "films", *out)
 
 

@@ -14,7 +14,7 @@ from weld_radiography.band import Band, find_ridge, flaws_are_dark
 from weld_radiography.candidates import WEAKEST, Candidates, find_candidates
 from weld_radiography.cleaning import Cleaned, clean
 from weld_radiography.contrast import channels
-from weld_radiography.labels import CELL, FLAW, LABELS, PORE, PORE_BOX, WHICH
+from weld_radiography.labels import CELL, FLAW, LABELS, PORE, PORE_BOX, STRAIGHT, WHICH
 from weld_radiography.reading import read_picture
 
 MODELS = Path(__file__).parent / "models"
@@ -51,6 +51,8 @@ class Film:
         """`flaws` is dark, bright or auto. A casting has no `weld`, and is taken at its own scale."""
         if min(pixels.shape) < SMALLEST_SIDE:
             raise InputError(f"{pixels.shape[1]}×{pixels.shape[0]} px is too small for a radiograph")
+        if pixels.min() == pixels.max():
+            raise InputError("the picture is blank")
         cleaned = clean(pixels)
         ridge = find_ridge(cleaned.image) if weld else None
         dark = flaws == "dark" if flaws != "auto" else ridge.bright if ridge else flaws_are_dark(cleaned.image)
@@ -108,20 +110,18 @@ class FilmDetector:
         seen = channels(film.working)
         output = self._output(film, seen)
         pores, (others, outlines) = _pores(output), _other_flaws(output)
+        zoom = CELL * film.zoom
+        scores = others.scores
+        if film.band:  # A groove is left unfilled in the weld's middle.
+            across = film.band.coordinates((others.boxes[:, :2] + others.boxes[:, 2:]) / 2 * zoom)[:, 1]
+            scores = scores * ((others.labels != "underfill") | (np.abs(across) < 0.35 * film.band.width))
         # A drawn-out pore may be taken for slag as well; the surer call stands.
         twice = iou(pores, others) > 0.25
-        beaten = twice & (pores.scores[:, None] < others.scores)
-        lost = np.r_[beaten.any(1), (twice & ~beaten).any(0)]
-        zoom = CELL * film.zoom
-        found = (
-            Detections.joined([_ranked(pores, seen[0] + seen[1]), others])
-            .scaled(*zoom)
-            .clipped(*film.image.shape[::-1])
-        )
+        beaten = twice & (pores.scores[:, None] < scores)
+        lost = np.r_[beaten.any(1), (twice & ~beaten).any(0) | (scores == 0)]
+        found = Detections.joined([_ranked(pores, seen[0] + seen[1]), others]).scaled(*zoom)
+        found = found.clipped(*film.image.shape[::-1])
         shapes = [None] * len(pores) + [(each + 0.5) * zoom for each in outlines]
-        if film.band:  # A groove is left unfilled in the weld's middle.
-            across = film.band.coordinates((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)[:, 1]
-            lost |= (found.labels == "underfill") & (np.abs(across) > 0.35 * film.band.width)
         kept = np.flatnonzero(~lost & (found.scores >= min_score) & film.searched(found.boxes) & found.sides.all(1))
         kept = kept[np.argsort(-found.scores[kept], kind="stable")]
         return Calls(found[kept], [shapes[index] for index in kept])
@@ -212,10 +212,12 @@ def _other_flaws(output: np.ndarray) -> tuple[Detections, list[np.ndarray]]:
         # A few cells can be a chance of the grain, however sure each is.
         score = float(np.sort(sure)[area * 3 // 4]) * area / (area + 8)
         label = LABELS[1 + int((output[WHICH, *window][:, mine] @ sure).argmax())]
+        outline = cv2.findContours(mine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0][0]
+        sway, length = sorted(np.array(cv2.minAreaRect(outline)[1]) + 1)
+        if label in STRAIGHT and sway - area / length > 2 + length / 100:
+            label = "crack"
         rows.append(
             ((x, y, x + across, y + down), score ** (_FLAW_POWER * (2.5 if label in _AT_THE_TOE else 1)), label)
         )
-        outlines.append(
-            cv2.findContours(mine.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0][0][:, 0]
-        )
+        outlines.append(outline[:, 0])
     return Detections.of(rows), outlines

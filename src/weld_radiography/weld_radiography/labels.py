@@ -13,6 +13,8 @@ KINDS = {
     "overlap": "other",
 }
 LABELS = tuple(KINDS)
+#: Straight lines, which a crack can be mistaken for.
+STRAIGHT = ("lack_of_fusion", "lack_of_penetration")
 
 #: One cell of the output covers this many pixels a side.
 CELL = 2

@@ -89,7 +89,7 @@ def grey_of(pixels: np.ndarray, name: object) -> np.ndarray:
 def _pages(path: Path) -> Iterator[Picture]:
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     size = path.stat().st_size
-    total = cv2.imcount(str(path), flags) if path.suffix.lower() in (".tif", ".tiff") else 1
+    total = _count_pages(path)
     if total <= 1:
         check_bytes(path, size, IMAGE_BYTES)
         yield Picture(path.name, grey_of(decode_image(np.fromfile(path, np.uint8), str(path), flags), path))
@@ -104,6 +104,27 @@ def _pages(path: Path) -> Iterator[Picture]:
         if len(pages) < count:
             raise InputError(f"{path}: page {done + len(pages) + 1} of {total} cannot be read")
         yield from (Picture(path.name, grey_of(page, path)) for page in pages)
+
+
+def _count_pages(path: Path) -> int:
+    """By a TIFF's chain of directories. OpenCV would count a stack that was cut off as a shorter one."""
+    with path.open("rb") as file:
+        mark = file.read(4)
+        if mark not in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+            return 1
+        link, tally, entry = (8, 8, 20) if b"+" in mark else (4, 2, 12)
+
+        def number(at: int, size: int) -> int:
+            if at + size > path.stat().st_size:
+                raise InputError(f"{path}: the file is cut off")
+            file.seek(at)
+            return int.from_bytes(file.read(size), "little" if mark[:1] == b"I" else "big")
+
+        pages, place = set(), number(link, link)
+        while place and place not in pages:
+            pages.add(place)
+            place = number(place + tally + entry * number(place, tally), link)
+    return len(pages)
 
 
 def _header(path: Path) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from weld_fusion.grading import grade
 from weld_fusion.standard import Standard
 from weld_radiography.films import LIKELY, MODELS, Calls, Film, FilmDetector, shipped_detector
 from weld_radiography.fuzzy import Rules, logistic
-from weld_radiography.labels import CELL, KINDS
+from weld_radiography.labels import CELL, KINDS, STRAIGHT
 from weld_radiography.reading import Picture
 from weld_radiography.sizes import clusters_of, in_millimetres, sizes_of
 
@@ -123,7 +123,7 @@ def _led_by_network(film: Film, calls: Calls, spots: Detections) -> list[Finding
 
 
 def _finding(film: Film, kind: str, box: np.ndarray, outline: np.ndarray | None, scores: dict[str, float]) -> Finding:
-    """A radiograph shows no depth, so it confirms no shape flaw."""
+    """A radiograph shows no depth, so it confirms no shape flaw. A line that may be a crack is never within limits."""
     votes, region, doubt = {voter: float(score) for voter, score in scores.items() if score}, None, 1.0
     if outline is None or kind == "inclusion":
         loose = box + np.array([-1, -1, 1, 1]) * (0.1 * (box[2:] - box[:2]).min() + 1)
@@ -132,7 +132,8 @@ def _finding(film: Film, kind: str, box: np.ndarray, outline: np.ndarray | None,
         traced = _traced(outline, CELL * film.zoom.max(), box)
         if region is None or region.length < 0.7 * traced.length:
             region, doubt = traced, CELL * film.zoom.max()
-    return Finding(kind, votes, len(votes) > 1 and kind not in SHAPE_KINDS, box, *sizes_of(region, doubt))
+    confirmed, also = len(votes) > 1 and kind not in SHAPE_KINDS, ("crack",) if kind in STRAIGHT else ()
+    return Finding(kind, votes, confirmed, box, *sizes_of(region, doubt), also=also)
 
 
 def _traced(outline: np.ndarray, cell: float, box: np.ndarray) -> Region:

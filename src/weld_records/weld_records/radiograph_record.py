@@ -15,6 +15,7 @@ _CANNOT_SEE = {
         "a flaw's height through the wall, and so the depth of undercut, underfill and incomplete penetration",
         "tight cracks and lack of fusion that do not lie along the beam",
         "many small dense inclusions, such as tungsten, and most flaws under 6 pixels across",
+        "the parent metal further from a toe than a third of the weld's width",
         "whether the exposure meets its image quality class: the wires are passed over, not read",
         "sums that run from one film into the next, or over the whole weld",
     ),
