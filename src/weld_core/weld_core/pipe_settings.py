@@ -81,7 +81,7 @@ class Segmenting(Settings):
 
 @dataclass(frozen=True)
 class SegmenterTraining(Settings):
-    steps: int = setting(5000, "--steps", int, "Batches to learn from", range=(1, 10**7))
+    steps: int = setting(2500, "--steps", int, "Batches to learn from", range=(1, 10**7))
 
 
 @dataclass(frozen=True)
