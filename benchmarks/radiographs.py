@@ -1,6 +1,5 @@
 """Time and memory of films and CT, on rendered pictures, beside scikit-image where it does the same work."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -24,6 +23,9 @@ from weld_sim.film_flaws import Seam
 from weld_sim.films import render_film
 
 WELD = str(Path(sys.executable).with_name("weld"))
+PEAK = """import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def timed(name, work, runs=5):
@@ -36,10 +38,10 @@ def timed(name, work, runs=5):
 
 
 def command(name, *arguments):
+    """Through a small process, since a child's peak memory starts from its parent's."""
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([WELD, *map(str, arguments)], stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    print(f"| {name} | {1000 * (time.perf_counter() - start):.0f} | {usage.ru_maxrss * 1024 / 1e6:.0f} |", flush=True)
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, WELD, *map(str, arguments)]).split()[-1])
+    print(f"| {name} | {1000 * (time.perf_counter() - start):.0f} | {peak * 1024 / 1e6:.0f} |", flush=True)
 
 
 def grown_by_peer(pixels, cuts):

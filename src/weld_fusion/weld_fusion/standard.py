@@ -115,7 +115,7 @@ class Standard:
 
 def _read(path: Path) -> Standard:
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), yaml.CSafeLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not YAML ({' '.join(str(error).split())})") from None
     if not (isinstance(content, dict) and content.get("title") and isinstance(content.get("rules"), list)):
