@@ -2,7 +2,7 @@
 
 from weld_bringup.cli import all_commands
 from weld_bringup.graphs import ARGUMENTS, LAUNCHES
-from weld_core import rig_settings
+from weld_core import pipe_settings, radiograph_settings, rig_settings
 
 PARAMETERS = {
     "cameras": rig_settings.CameraRig,
