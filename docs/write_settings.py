@@ -5,11 +5,17 @@ from weld_bringup.graphs import ARGUMENTS, LAUNCHES
 from weld_core import pipe_settings, radiograph_settings, rig_settings
 
 PARAMETERS = {
-    "cameras": rig_settings.CameraRig,
-    "imu": rig_settings.ImuRig,
-    "gps": rig_settings.GpsRig,
-    "recorder": rig_settings.Recording,
-    "report": rig_settings.Reporting,
+    "cameras": [rig_settings.CameraRig],
+    "imu": [rig_settings.ImuRig],
+    "gps": [rig_settings.GpsRig],
+    "mounts": [pipe_settings.Vehicle],
+    "recorder": [rig_settings.Recording],
+    "report": [rig_settings.Reporting],
+    "radiographs": [radiograph_settings.Radiography, rig_settings.Reporting],
+    "lidar": [pipe_settings.LidarRig],
+    "pipes": [pipe_settings.PipeSearch, pipe_settings.UavTopics],
+    "segmenter": [pipe_settings.Segmenting, pipe_settings.PipeSize],
+    "flight_recorder": [pipe_settings.FlightRecording, pipe_settings.UavTopics],
 }
 
 
@@ -29,9 +35,9 @@ def page():
             for group in groups
             for name, default, spec in group.specs()
         ]
-    for node, group in PARAMETERS.items():
+    for node, groups in PARAMETERS.items():
         lines += ["", f"## The `{node}` node", "", "| Parameter | Default | Allowed | Meaning |", "|---|---|---|---|"]
-        lines += [row(f"`{name}`", default, spec) for name, default, spec in group.specs()]
+        lines += [row(f"`{name}`", default, spec) for group in groups for name, default, spec in group.specs()]
     lines += ["", "## Launch arguments", "", "| Argument | Default | Launch files | Meaning |", "|---|---|---|---|"]
     for name, (default, meaning) in ARGUMENTS.items():
         users = ", ".join(launch for launch, names in LAUNCHES.items() if name in names)

@@ -105,8 +105,10 @@ def test_a_multiplexed_lap_of_a_small_pipe_is_seen_whole():
     assert inspect(scenario(diameter_mm=100, standoff_mm=103, focal_px=450, lag_s=0.13, fps=3.3))["coverage"] == 1
 
 
-def test_high_low_is_gauged():
-    (found,) = inspect(scenario(Flaw("misalignment", 90, 0, 3.6), cap_height_mm=1.8))["findings"]
+def test_high_low_is_gauged_and_leaves_the_cap_standing():
+    record = inspect(scenario(Flaw("misalignment", 90, 0, 3.6), cap_height_mm=1.2, cap_width_mm=10))
+    assert min(record["profile"]["cap_height_mm"]) > 0.8
+    (found,) = (each for each in record["findings"] if each["kind"] != "toe_angle")
     assert (found["kind"], found["status"]) == ("misalignment", "reject")
     assert found["height_mm"] == pytest.approx(3.6, abs=0.2)
 

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -28,6 +29,8 @@ def all_commands() -> Commands:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # With Numba loaded, each full collection takes 70 ms.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be valid text.
     arguments = all_commands().root.parse_args(argv)
     module, function = arguments.job.split(".")
     try:

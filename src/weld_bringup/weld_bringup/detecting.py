@@ -14,22 +14,24 @@ from weld_core.settings import Detecting
 from weld_detectors.image_detector import ImageDetector
 
 
-def _reader(settings: Detecting) -> Callable[[Path, float], Detections]:
+def detector(settings: Detecting | None = None) -> Callable[[Path], Detections]:
+    """Opens the model once, and gives a function from an image's path to its boxes, best first."""
+    settings = settings or Detecting()
+    min_score = settings.min_score
     if settings.model == "radiograph":
         from weld_radiography.films import detect_file
 
-        return detect_file
-    detector = ImageDetector(settings.model, settings)
-    return lambda path, min_score: detector.detect(read_image(path), min_score)
+        return lambda path: detect_file(path, min_score)
+    model = ImageDetector(settings.model, settings)
+    return lambda path: model.detect(read_image(path), min_score)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = chosen(Detecting, arguments)
-    detect = _reader(settings)
+    detect = detector(chosen(Detecting, arguments))
     failed = False
     for path in (each for given in arguments.images for each in (given.is_dir() and pictures_in(given)) or [given]):
         try:
-            found = detect(path, settings.min_score)
+            found = detect(path)
         except (InputError, OSError) as error:
             complain(error, path)
             failed = True

@@ -145,7 +145,7 @@ class Voting(Reading):
     photo_seen: float = setting(0.2, "--photo-seen", float, "As --seen, for photos", range=(0.01, 1))
     photo_confident: float = setting(0.35, "--photo-confident", float, "As --confident, for photos", range=(0.01, 1))
     photo_crack: float = setting(
-        0.2, "--photo-crack", float, "Score from which one voter's crack in a photo is reviewed", range=(0.01, 1)
+        0.1, "--photo-crack", float, "Score from which one voter's crack in a photo is reviewed", range=(0.01, 1)
     )
 
     def __post_init__(self) -> None:

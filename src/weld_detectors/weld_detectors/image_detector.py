@@ -27,7 +27,8 @@ class ImageDetector:
             raise InputError(f"{model} names more than one scene model")
         self.scene = scenes[0] if scenes else None
         self._members = [ImageModel(each, reading) for each in self._files if each.metadata.get("network") != "scene"]
-        self.kinds = {name: kind for each in (*self._members, *scenes) for name, kind in each.kinds.items()}
+        self.kinds = {name: kind for each in self._members for name, kind in each.kinds.items()}
+        self.kinds |= self.scene.kinds if self.scene else {}
 
     @property
     def sha256(self) -> str:

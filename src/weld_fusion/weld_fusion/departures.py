@@ -27,7 +27,10 @@ def departures(ring: Ring, profile: Profile) -> list[Finding]:
     # A cap that is merely higher or lower is the gauge's business, so the usual section is scaled to each station.
     odd = relief - usual_sections(relief, profile.found)
     odd = blur((odd - _usual(odd)) * known, (3, 3))
-    off = (np.abs(odd) > np.maximum(_HEIGHT_MM, 8 * profile.noise[:, None])) | (light < _DARKER * _usual(light))
+    # Where a toe is placed a little too far out, the outer lanes show the parent metal, which may be darker.
+    usual, beside = _usual(light), _usual(in_lanes(grey, profile.toes + np.array([[-2], [2]])))
+    usual = np.where(np.abs(LANES - 0.5) > 0.36, np.minimum(usual, beside[:, np.where(LANES < 0.5, 0, -1)]), usual)
+    off = (np.abs(odd) > np.maximum(_HEIGHT_MM, 8 * profile.noise[:, None])) | (light < _DARKER * usual)
     quiet = int(np.argmin((off & known).sum(1)))
     _, _, blobs, _ = cv2.connectedComponentsWithStats(np.roll(off & known, -quiet, axis=0).astype(np.uint8))
     found = []

@@ -7,7 +7,7 @@ import numpy as np
 from weld_core.filters import ring_mean, ring_runs
 from weld_core.findings import Finding
 from weld_fusion.standard import Standard
-from weld_surface.profile import AVERAGED_LONG, Profile
+from weld_surface.profile import AVERAGED, AVERAGED_LONG, Profile
 
 #: A hollow is called from this depth, or from this many times the noise if that is more.
 SHALLOWEST_MM, _HOLLOW_NOISE = 0.2, 4.5
@@ -121,7 +121,8 @@ class ShapeGauge:
                 peak, top = self._peak(groove.depth, run, noise)
                 # A long average smears a groove that wanders; the short one reads high by picking the deepest noise.
                 peak = max(peak, float((short.depth - short.noise / 2)[top].mean()))
-                if peak < 0.75 * SHALLOWEST_MM:
+                # Noise alone draws a faint groove that is no longer than the average that smoothed it.
+                if peak < (0.75 if len(run) > AVERAGED else 1.6) * SHALLOWEST_MM:
                     continue
                 y = float(np.median(groove.y[top]))
                 size = peak, float(self._profile.doubt(peak, 0.6 * noise, 0.06, 0.1))

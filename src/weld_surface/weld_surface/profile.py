@@ -176,7 +176,9 @@ def gauge(ring: Ring) -> Profile:
     rounded = _smooth(height, 1, 0.6)
     core = np.abs(ramp - 0.5) < 0.3
     crest, trough = (np.where(core, sign * (rounded - parent), 0).max(1) for sign in (1, -1))
-    sign, peak = np.where(crest >= trough, 1, -1), np.maximum(crest, trough)
+    # Across a large step, a ramp that is a little out of place makes a trough beside a sound cap.
+    step = np.abs(_at(high_side - low_side, _column(edges.mean(0))))
+    sign, peak = np.where(trough > np.maximum(crest, step / 2), -1, 1), np.maximum(crest, trough)
     measured = shown & low_seen & high_seen
     raised = measured & (peak > _LEAST_CAP_MM)
     found = raised.copy()
@@ -202,7 +204,8 @@ def gauge(ring: Ring) -> Profile:
     sections = usual + rest * (1 - np.exp(-((rest / (2.5 * noise[:, None] + 1e-3)) ** 4)))
     over_mean = sections + in_lanes(parent - (low_side + high_side) / 2, toes)
     top, bottom = over_mean.max(1), over_mean[:, np.abs(LANES - 0.5) < 0.35].min(1)
-    underfill = -bottom - np.abs(levels[1] - levels[0]) / 2
+    # Heights are averaged along the weld, so one station that stands out alone is noise.
+    underfill = ring_median(-bottom - np.abs(levels[1] - levels[0]) / 2, 3)
     # Heights at the rim of a patch that could not be matched are often wild.
     sure = cv2.erode(known.view(np.uint8), np.ones((AVERAGED, 11), np.uint8)) > 0
     grooves = []

@@ -20,6 +20,7 @@ from weld_train.network import Detector
 BATCH, RENDERED = 12, 4
 #: What the simulator labels. It draws no seam boxes round sound welds, but a sound one is not bad.
 _RENDERED_KINDS = ("bad_weld", "crack", "excess", "porosity", "spatter")
+_CALLED, _PLAIN_PX = ("crack", "porosity", "bad_weld"), 12
 
 
 def fit_detector(
@@ -57,14 +58,16 @@ def _odds(photos: Sequence[LabelledImage]) -> np.ndarray:
 
 
 def with_mistakes_repeated(views: list[LabelledImage], model: Path) -> list[LabelledImage]:
-    """Half of the views become those in which the model calls a flaw where there is none."""
+    """Half of the views become those in which the model calls a flaw where there is none, or misses a plain one."""
     detector = ImageDetector(str(model))
 
     def mistaken(item: LabelledImage) -> bool:
         image = read_image(item.path)
         found = detector.as_kinds(detector.detect_in_view(image, 0.25))
-        calls = found.boxes[np.isin(found.labels, ("crack", "porosity", "bad_weld"))]
-        return not shared_area(calls, item.truth.scaled(*image.shape[1::-1]).boxes).any(1).all()
+        found, truth = found[np.isin(found.labels, _CALLED)], item.truth.scaled(*image.shape[1::-1])
+        touching = shared_area(found.boxes, truth.boxes) > 0
+        plain = np.isin(truth.labels, _CALLED) & (truth.sides.min(1) >= _PLAIN_PX)
+        return not (touching.any(1).all() and np.all(touching[found.scores > 0.6][:, plain].any(0)))
 
     mistakes = list(filter(mistaken, tqdm(views, "Finding mistakes", mininterval=10)))
     return views + min(len(views) // max(len(mistakes), 1), 20) * mistakes

@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +23,17 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """They make a CPU many times slower. The switch is the whole thread's, so it is put back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(model: M, loss_at: Callable[[M, int], Tensor], steps: int, rate: float, checkpoint: Path) -> M:
     """Returns the averaged weights, on the CPU.
 
@@ -29,7 +41,6 @@ def fit(model: M, loss_at: Callable[[M, int], Tensor], steps: int, rate: float, 
     and puts it on `device()`.
     """
     torch.set_num_threads(cores())
-    torch.set_flush_denormal(True)
     model = model.to(device(), memory_format=torch.channels_last).train()
     average = copy.deepcopy(model).eval()
     optimiser = torch.optim.AdamW(

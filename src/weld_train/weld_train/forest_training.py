@@ -25,13 +25,20 @@ from weld_train.rendered_views import FIRST_SEED, render_views
 _SOUND, _MISTAKEN, _FLAWED = 50, 120, 25
 
 
+_Load = Callable[[], PointView]
+
+
+def _as_is(view: PointView) -> PointView:
+    return view
+
+
 def _rendered(folder: Path, name: str) -> PointView:
     saved, colour = np.load(folder / "points" / f"{name}.npz"), read_image(folder / "images" / "train" / f"{name}.png")
     return colour, saved["height"].astype(np.float32), tuple(saved["weld"]), saved["classes"]
 
 
 def _points(
-    views: Sequence[Callable[[], PointView]], rng: np.random.Generator, first: RandomForestClassifier | None
+    views: Sequence[_Load], rng: np.random.Generator, first: RandomForestClassifier | None
 ) -> tuple[np.ndarray, np.ndarray]:
     rows, targets = [], []
     for load in tqdm(views, "Reading points", mininterval=10):
@@ -53,9 +60,7 @@ def _points(
 def train_forest(clouds: Sequence[Path], laps: int, out: Path) -> Path:
     """Two rounds: the second also learns from the sound points that a small first forest called flawed."""
     folder, path = out / "work" / "views", out / "surface.onnx"
-    sources: list[list[Callable[[], PointView]]] = [
-        [partial(tuple, view) for view in cloud_views(each)] for each in clouds
-    ]  # type: ignore[misc]
+    sources: list[list[_Load]] = [[partial(_as_is, view) for view in cloud_views(each)] for each in clouds]
     render_views(folder, laps)
     for seed in range(FIRST_SEED, FIRST_SEED + laps):
         sources.append([partial(_rendered, folder, each.stem) for each in sorted(folder.glob(f"points/{seed}_*.npz"))])

@@ -40,11 +40,11 @@ def votes_on_photos(items: Sequence[LabelledImage], settings: Voting) -> dict[st
         }
         for who, called in calls.items():
             touching = shared_area(called.boxes[np.isin(called.labels, _KINDS)], flaws) > 0
-            tallies[who]["flaws found"] += touching.any(0).tolist()
-            tallies[who]["calls false"] += (~touching.any(1)).tolist()
+            tallies[who]["flaws found"] += list(np.atleast_1d(touching.any(0)))
+            tallies[who]["calls false"] += list(np.atleast_1d(~touching.any(1)))
             flagged = not np.isin(called.labels, HARMLESS).all()
             tallies[who]["cracked photos flagged"] += [flagged] * ("crack" in item.kinds)
             tallies[who]["sound photos flagged"] += [flagged] * (
                 "good_weld" in item.kinds and item.kinds <= {*HARMLESS}
             )
-    return {who: {what: (sum(each), len(each)) for what, each in row.items()} for who, row in tallies.items()}
+    return {who: {what: (int(sum(each)), len(each)) for what, each in row.items()} for who, row in tallies.items()}

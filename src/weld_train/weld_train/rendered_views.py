@@ -34,7 +34,7 @@ _KINDS = {
     "porosity": (6, "porosity", "porosity"),
     "burn_through": (0.5, "porosity", "porosity"),
     "inclusion": (1, "bad_weld", "inclusion"),
-    "arc_strike": (1, "bad_weld", "other"),
+    "arc_strike": (6, "bad_weld", "other"),
     "spatter": (0, "spatter", "spatter"),
     "undercut": (4, "", ""),
     "underfill": (1.5, "", ""),

@@ -78,7 +78,7 @@ def _inspect(samples: Iterable[Sample], job: Job, voters: list[Voter]) -> Record
 def _alone(result: LapResult, voter: str) -> tuple[Finding, ...]:
     """The cracks and pores that one voter sees."""
     ballots = [each for each in result.ballots if each.voter == voter]
-    space = replace(STRIP, around=result.ring and result.ring.layout.circumference)
+    space = replace(STRIP, around=result.ring.layout.circumference if result.ring else None)
     return tuple(vote(ballots, set(VOTED_KINDS), space, Voting(confident=Voting().seen)))
 
 
