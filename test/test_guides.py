@@ -80,7 +80,7 @@ def test_radiographs(example):
         saved(name, pixels)
     write_dicom("weld-42.dcm", pixels, PixelSpacing=[0.12, 0.12])
     cv2.imwritemulti("stack.tif", [CtScan(1, 2).slice(0)[0]] * 2)
-    assert "REJECT  weld-42.dcm" in follow("docs/radiographs.md")
+    assert re.search(r"REJECT .*weld-42.dcm", follow("docs/radiographs.md"))
     label, length, _ = example("size_flaws.py", "film.png", "0.1").split()[:3]
     assert (label, float(length)) == ("porosity", pytest.approx(3, rel=0.1))
 

@@ -5,6 +5,7 @@
   <description>Films, castings and CT: finding, sizing and grading what is inside.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <license file="weld_radiography/models/gpl/LICENSE">GPL-3.0-only</license>
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_detectors</exec_depend>
   <exec_depend>weld_fusion</exec_depend>

@@ -9,6 +9,8 @@
   <exec_depend>weld_surface</exec_depend>
   <exec_depend>weld_detectors</exec_depend>
   <exec_depend>weld_fusion</exec_depend>
+  <exec_depend>weld_radiography</exec_depend>
+  <exec_depend>weld_pipes</exec_depend>
   <exec_depend>weld_records</exec_depend>
   <exec_depend>weld_sim</exec_depend>
   <export>

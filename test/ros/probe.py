@@ -71,7 +71,7 @@ class Probe(ExitStack):
         self.until(answer.done)
         return answer.result()
 
-    def until(self, condition, timeout=240):
+    def until(self, condition, timeout=120):
         deadline = time.monotonic() + timeout
         while not (result := condition()):
             assert time.monotonic() < deadline, (
