@@ -44,7 +44,7 @@ def _class_names(path: Path) -> dict[int, str]:
         else:
             names = yaml.safe_load(path.read_bytes()).get("names", [])
         pairs = names.items() if isinstance(names, dict) else enumerate([] if isinstance(names, str) else names)
-        return {int(index): str(name).strip() for index, name in pairs}
+        return {int(index): " ".join(str(name).split()) for index, name in pairs if name is not None}
     except (yaml.YAMLError, AttributeError, TypeError, ValueError):
         raise InputError(f"{path}: expected the classes' names, in UTF-8; in YAML, as a list under `names`") from None
 
