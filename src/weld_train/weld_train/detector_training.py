@@ -1,5 +1,6 @@
 """Training the photo voter's small network or the contour voter, on real photos and rendered views together."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from weld_detectors.image_detector import ImageDetector
 from weld_train.augment import photo_crop, view_crop
 from weld_train.classes import Classes
 from weld_train.fitting import device, fit
-from weld_train.loss import detection_loss
+from weld_train.loss import detection_loss, forgetting_loss
 from weld_train.network import Detector
 
 BATCH, RENDERED = 12, 4
@@ -37,6 +38,9 @@ def fit_detector(
     in_views = [by_kind[kind] == name and kind in _RENDERED_KINDS for name, kind in classes.kinds.items()]
     rendered = RENDERED if views else 0
     odds = _odds(photos)
+    # The starting model stands in as the teacher of the classes that these photos do not show.
+    kept = [index for index, name in enumerate(names) if name not in classes.taught]
+    earlier = copy.deepcopy(model).to(device()).eval().requires_grad_(False)
 
     def loss_at(model: Detector, step: int) -> torch.Tensor:
         rng = np.random.default_rng(step)
@@ -45,8 +49,10 @@ def fit_detector(
         crops += [view_crop([views[i] for i in rng.integers(len(views), size=2)], rng) for _ in range(rendered)]
         known = [[name in classes.taught and item.labelled_for(name) for name in names] for item in chosen]
         images = torch.from_numpy(np.stack([image[..., ::-1] for image, _ in crops])).to(device())
-        predicted = model.predict(images.permute(0, 3, 1, 2) / 255)
-        return detection_loss(predicted, [truth for _, truth in crops], np.array(known + [in_views] * rendered), names)
+        images = images.permute(0, 3, 1, 2) / 255
+        predicted = model.predict(images)
+        loss = detection_loss(predicted, [truth for _, truth in crops], np.array(known + [in_views] * rendered), names)
+        return loss + forgetting_loss(predicted, earlier.predict(images), kept) if kept else loss
 
     return fit(model, loss_at, steps, rate, checkpoint)
 

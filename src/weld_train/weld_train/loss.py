@@ -11,6 +11,9 @@ from weld_core.detections import Detections
 
 CELLS_PER_BOX = 8
 
+#: Every cell's box and logits, and the cells' places.
+Prediction = tuple[Tensor, Tensor, Tensor]
+
 
 def _overlap(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """IoU and distance-IoU of corner boxes, both grown by 2 px: a pixel's error on a tiny box is no miss."""
@@ -36,8 +39,17 @@ def _assign(boxes: Tensor, logits: Tensor, grid: Tensor, truth: Tensor) -> tuple
     return cells, owner, quality
 
 
+def forgetting_loss(predicted: Prediction, earlier: Prediction, kept: list[int]) -> Tensor:
+    """How far the scores and boxes of the `kept` classes have moved from what the earlier model gave."""
+    scores = earlier[1][..., kept].sigmoid()
+    weight = scores.amax(-1) * (scores.amax(-1) > 0.05)
+    moved = 1 - _overlap(predicted[0][weight > 0], earlier[0][weight > 0])[1]
+    changed = F.binary_cross_entropy_with_logits(predicted[1][..., kept], scores, reduction="sum")
+    return (changed + 5 * (moved * weight[weight > 0]).sum()) / (scores.sum() + len(scores))
+
+
 def detection_loss(
-    predicted: tuple[Tensor, Tensor, Tensor], truths: Sequence[Detections], known: np.ndarray, names: Sequence[str]
+    predicted: Prediction, truths: Sequence[Detections], known: np.ndarray, names: Sequence[str]
 ) -> Tensor:
     """`known` [B, C] is false where an image was not labelled for a class."""
     boxes, logits, grid = predicted
