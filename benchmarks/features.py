@@ -6,14 +6,13 @@ The peers are in the other benchmarks of this folder. The nodes are timed if `ma
 import argparse
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+from process import WELD, whole_process
 
 from weld_bringup import api
 from weld_core.ply import write_ply
@@ -21,18 +20,6 @@ from weld_sim.lap import SimulatedLap
 from weld_sim.scenario import Drive, Flaw, Joint, Rig, Scenario
 
 ROOT = Path(__file__).parents[1]
-WELD = str(Path(sys.executable).with_name("weld"))
-#: Through a small process, since a child's peak memory starts from its parent's.
-PEAK = """import resource, subprocess, sys
-subprocess.check_call(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
-
-
-def whole_process(*command):
-    """Seconds and peak megabytes."""
-    start = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, *map(str, command)]))
-    return time.perf_counter() - start, peak * 1024 / 1e6
 
 
 def render(folder, scale):
@@ -56,7 +43,7 @@ def render(folder, scale):
 
 
 def features(folder, scale):
-    """Each one's name, command, Python call and launch file. `OUT` stands for a new folder."""
+    """Each one's name, command, Python call and launch file."""
     bag, flight, photos = folder / "lap/bag", folder / "flight/bag", sorted(folder.glob("photos/*"))
     pair, box = (folder / "left.png", folder / "right.png"), np.array([290, 210, 350, 270]) * scale**0.5
     fast, photo = (api.detector(api.Detecting(model=name)) for name in ("fast", "photo"))
@@ -85,11 +72,6 @@ def features(folder, scale):
     yield "`label`, 1.5 s of flight", ("label", flight, "--out", "OUT"), labelling, None
 
 
-def by_command(*command):
-    with tempfile.TemporaryDirectory() as out:
-        return whole_process(*(str(word).replace("OUT", f"{out}/new") for word in command))
-
-
 def by_python(call):
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
@@ -100,12 +82,12 @@ def by_python(call):
 def row(command, call, launch, runs):
     """The Python call goes first, unmeasured, so that nothing waits to be compiled."""
     by_python(call)
-    seconds, megabytes = np.median([by_command(WELD, *command) for _ in range(runs)], axis=0)
+    seconds, megabytes = np.median([whole_process(WELD, *command) for _ in range(runs)], axis=0)
     python = statistics.median(by_python(call) for _ in range(runs))
     nodes = ""
     if launch and (ROOT / "install").exists():
         ros = "bash", "-c", '. "$0" && exec weld launch "$@" rviz:=false', ROOT / "ros/env.sh"
-        nodes = f"{by_command(*ros, *launch)[0]:.1f}"
+        nodes = f"{whole_process(*ros, *launch)[0]:.1f}"
     return f"{seconds:.2f}", f"{python:.3f}", nodes, f"{megabytes:.0f}"
 
 
@@ -120,7 +102,7 @@ if __name__ == "__main__":
     print(
         "| Work, then ten times as much | Command s | Python s | Nodes s | Command's peak MB |\n|---|---|---|---|---|"
     )
-    print(f"| `--help` | {statistics.median(by_command(WELD, '--help')[0] for _ in range(5)):.2f} | | | |")
+    print(f"| `--help` | {statistics.median(whole_process(WELD, '--help')[0] for _ in range(5)):.2f} | | | |")
     for (name, *small), (_, *large) in zip(features(work / "x1", 1), features(work / "x10", 10), strict=True):
         cells = (", ".join(filter(None, pair)) for pair in zip(row(*small, 3), row(*large, 1), strict=True))
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

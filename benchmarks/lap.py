@@ -2,14 +2,11 @@
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
-import sys
-import time
 from pathlib import Path
 
-WELD = str(Path(sys.executable).with_name("weld"))
+from process import WELD, whole_process
+
 LAPS = {
     "Ø 273 mm, 15 fps": ("--diameter", "273", "--fps", "15"),
     "Ø 273 mm, 15 fps, three laps": ("--diameter", "273", "--fps", "15", "--lap", "1100"),
@@ -22,21 +19,8 @@ def rendered(work, number):
     folder = work / f"lap{number}"
     if not folder.exists():
         options = list(LAPS.values())[number]
-        subprocess.run(
-            [WELD, "simulate", "lap", "--out", folder, "--seed", "11", *options], check=True, stdout=subprocess.DEVNULL
-        )
+        whole_process(WELD, "simulate", "lap", "--out", folder, "--seed", "11", *options)
     return folder
-
-
-def inspect(folder):
-    """Seconds and megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [WELD, "inspect", folder / "bag", "--wall", "8", "--out", folder / "out"], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
 if __name__ == "__main__":
@@ -47,6 +31,7 @@ if __name__ == "__main__":
     for number, name in enumerate(LAPS):
         folder = rendered(work, number)
         duration = json.loads((folder / "truth.json").read_text())["duration_s"]
-        seconds, megabytes = zip(*[inspect(folder) for _ in range(4)][1:], strict=True)
+        command = WELD, "inspect", folder / "bag", "--wall", 8, "--out", "OUT"
+        seconds, megabytes = zip(*[whole_process(*command) for _ in range(4)][1:], strict=True)
         took = statistics.median(seconds)
         print(f"| {name} | {duration:.1f} | {took:.1f} | {duration / took:.1f} | {max(megabytes):.0f} |", flush=True)

@@ -1,14 +1,13 @@
 """Time and memory of films and CT, on rendered pictures, beside scikit-image where it does the same work."""
 
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+from process import WELD, whole_process
 from skimage import feature, measure, restoration, segmentation
 
 from weld_core.radiograph_settings import Radiography
@@ -22,11 +21,6 @@ from weld_sim.ct import CtScan
 from weld_sim.film_flaws import Seam
 from weld_sim.films import render_film
 
-WELD = str(Path(sys.executable).with_name("weld"))
-PEAK = """import resource, subprocess, sys
-subprocess.check_call(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
-
 
 def timed(name, work, runs=5):
     seconds = []
@@ -38,10 +32,8 @@ def timed(name, work, runs=5):
 
 
 def command(name, *arguments):
-    """Through a small process, since a child's peak memory starts from its parent's."""
-    start = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, WELD, *map(str, arguments)]).split()[-1])
-    print(f"| {name} | {1000 * (time.perf_counter() - start):.0f} | {peak * 1024 / 1e6:.0f} |", flush=True)
+    seconds, megabytes = whole_process(WELD, *arguments)
+    print(f"| {name} | {1000 * seconds:.0f} | {megabytes:.0f} |", flush=True)
 
 
 def grown_by_peer(pixels, cuts):
@@ -63,7 +55,7 @@ def films(work):
     timed("A 5,000×1,200 film: the network's flaws", lambda: shipped_detector().detect_pixels(picture.pixels, 0.25))
     timed("… read, both voters, sized and graded", lambda: inspector.inspect(read_picture(path)))
     command("… `weld detect`, the whole process", "detect", path, "--model", "radiograph")
-    command("… `weld inspect`, with its report", "inspect", path, "--as", "films", "--out", work / "out")
+    command("… `weld inspect`, with its report", "inspect", path, "--as", "films", "--out", "OUT")
     cleaned = Film.of(picture.pixels)
     timed("… its LoG candidates", cleaned.candidates)
     peer = {"min_sigma": 1.6, "max_sigma": 12.8, "num_sigma": 4, "log_scale": True, "threshold": 0.02}
@@ -78,7 +70,7 @@ def ct(work):
     timed("… scikit-image's bilateral filter and flood fill", lambda: grown_by_peer(pixels, cuts), 2)
     pages = [slices[index // 40 % 5][0] for index in range(1000)]
     cv2.imwritemulti(str(work / "stack.tif"), pages, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
-    command("1,000 slices: `weld inspect`", "inspect", work / "stack.tif", "--as", "ct", "--out", work / "out")
+    command("1,000 slices: `weld inspect`", "inspect", work / "stack.tif", "--as", "ct", "--out", "OUT")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -14,12 +13,11 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+from process import WELD
 
 from weld_records.register import Register, read_record
 from weld_records.review_app import review_server
 from weld_records.welds import Weld
-
-WELD = str(Path(sys.executable).with_name("weld"))
 
 
 def rendered(work, count):
