@@ -30,7 +30,9 @@ def render(folder, scale):
     simulate("flight", "flight", "--seed", 207, "--duration", 1.5 * scale, "--fps", 5)
     simulate("films", "films", "--count", 2 * scale)
     simulate("ct", "ct", "--count", 4 * scale)
-    lap = SimulatedLap(Scenario(Joint(seed=5, flaws=(Flaw("porosity", 0, 3, 3, 0),)), Rig(), Drive(start_deg=0)))
+    lap = SimulatedLap(
+        Scenario(Joint(seed=5, diameter_mm=273, flaws=(Flaw("porosity", 0, 3, 3, 0),)), Rig(), Drive(start_deg=0))
+    )
     (folder / "photos").mkdir()
     for index in range(scale):
         cv2.imwrite(str(folder / "photos" / f"{index}.jpg"), lap.picture("left", index / 5, jpeg=False))
@@ -62,7 +64,7 @@ def features(folder, scale):
     yield "`inspect`, a cloud of 120,000 points", *inspecting(folder / "plate.ply"), None
     yield "`inspect`, a photo", *inspecting(folder / "photos"), None
     yield "`inspect`, two films", *inspecting(folder / "films/images", "films"), None
-    yield "`inspect`, four CT slices", *inspecting(next(folder.glob("ct/*.tif")), "ct"), None
+    yield "`inspect`, four CT slices", *inspecting(folder / "ct/images", "ct"), None
     yield "`detect`, a photo", ("detect", *photos), lambda _: list(map(photo, photos)), None
     yield "`detect --model fast`", ("detect", *photos, "--model", "fast"), lambda _: list(map(fast, photos)), None
     measuring = "measure", pair[0], "--box", ",".join(map(str, box))

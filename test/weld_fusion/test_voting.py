@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from joints import flaw
 from weld_core.findings import Ballot, Sighting
 from weld_core.settings import Voting
+from weld_fusion.coverage import Arc, doubted
 from weld_fusion.voting import Space, vote
 
 SPACE = Space("mm", 0.4, 0.2, around=600.0)
@@ -63,3 +67,11 @@ def test_separate_flaws_stay_separate():
 
 def test_a_label_of_no_known_kind_is_other():
     assert findings(ballot("photo", "slag"))[0].kind == "other"
+
+
+@pytest.mark.parametrize(
+    ("at", "length", "status"), [(357, 4, "review"), (3, 4, "review"), (40, 4, "reject"), (357, 30, "reject")]
+)
+def test_a_short_hollow_at_an_unseen_arc_rejects_nothing(at, length, status):
+    hollow = replace(flaw("undercut", at, length, depth_mm=2.0), status="reject")
+    assert doubted(hollow, [Arc(355, 365, "its depth could not be measured")], 360).status == status

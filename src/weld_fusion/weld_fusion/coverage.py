@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ FINEST_CRACK_MM = 0.3
 _BEYOND_TOE_MM = 1.5
 #: Blur makes a groove look shallower, so the gauge must call hollows from this share of the limit.
 _MARGIN = 0.8
+_WILD_MM = 12.0
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,16 @@ def coverage_of(
     if not shown.size:
         return Coverage(0.0, tuple(arcs))
     return Coverage(1 - float(unseen.mean()), tuple(arcs), float(shown.max()), float(floor[~unseen].max()))
+
+
+def doubted(finding: Finding, unseen: Sequence[Arc], around: float) -> Finding:
+    """Wild heights at an unseen arc look like short, deep hollows, so such a one rejects nothing."""
+    start, stop = finding.box[1::2]
+    if finding.status != "reject" or finding.kind not in ("undercut", "underfill") or stop - start > _WILD_MM:
+        return finding
+    if not any((stop + 2 - arc.start) % around < arc.stop - arc.start + stop - start + 4 for arc in unseen):
+        return finding
+    return replace(finding, confirmed=False, status="review")
 
 
 def _patches(cells: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from weld_core.findings import Ballot, Finding
 from weld_core.joints import Joint
 from weld_core.kinds import SEAM_LABELS, SHAPE_KINDS, VOTERS
 from weld_core.settings import Job, Voting
-from weld_fusion.coverage import Coverage, coverage_of
+from weld_fusion.coverage import Coverage, coverage_of, doubted
 from weld_fusion.departures import departures
 from weld_fusion.grading import grade, verdict_of
 from weld_fusion.shape_flaws import ShapeGauge
@@ -128,6 +128,7 @@ class Judge:
         findings.sort(key=lambda each: each.box[1::2].mean() % layout.circumference)
         pores = [each for each in findings if each.extent is None and each.kind != "spatter"]
         coverage = coverage_of(ring, profile, self.standard, ballots, pores) if source == "lap" else Coverage(0.0, ())
+        findings = [doubted(each, coverage.unseen, layout.circumference) for each in findings]
         faults = () if source == "lap" else tuple(fault.capitalize() for fault in ring.faults)
         notes = (
             survey.notes
