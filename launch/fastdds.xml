@@ -24,6 +24,15 @@
           <transport_id>wifi</transport_id>
         </userTransports>
         <useBuiltinTransports>false</useBuiltinTransports>
+        <!-- A node whose first announcement goes unanswered is otherwise found three seconds later. -->
+        <builtin>
+          <discovery_config>
+            <initialAnnouncements>
+              <count>20</count>
+              <period><sec>0</sec><nanosec>200000000</nanosec></period>
+            </initialAnnouncements>
+          </discovery_config>
+        </builtin>
       </rtps>
     </participant>
     <!-- By default, a loss is noticed only after three seconds. -->
