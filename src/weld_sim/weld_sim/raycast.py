@@ -74,7 +74,7 @@ def cast(
                 height = _read(band, at, 0) + bulge
                 miss = (height - (turning * step) ** 2 * radius / 2) / sinking - step
                 step += miss
-                if abs(miss) < 0.003:
+                if not 0.003 <= abs(miss) < radius:  # A grazing ray may diverge.
                     break
             t = t0 + step
             depth[v, u] = t
