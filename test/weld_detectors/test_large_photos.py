@@ -7,7 +7,7 @@ import pytest
 from commands import json_lines
 from laps import PORE, scenario
 from weld_core.detections import Detections
-from weld_detectors.merging import stitched, tiles
+from weld_detectors.merging import stitched, tiles, unnested
 from weld_sim.lap import SimulatedLap
 
 
@@ -38,6 +38,20 @@ def test_boxes_are_of_the_upright_photo(pitted, tmp_path):
     segment = b"\xff\xe1" + struct.pack(">H", len(turn_clockwise) + 2) + turn_clockwise
     (tmp_path / "phone.jpg").write_bytes(jpeg[:2] + segment + jpeg[2:])
     assert pores(tmp_path / "phone.jpg") == [pytest.approx(middle, abs=3)]
+
+
+def test_a_long_photo_is_judged_in_pieces_and_a_blank_one_shows_nothing(pitted, tmp_path):
+    image, middle = pitted
+    cv2.imwrite(str(tmp_path / "long.png"), cv2.copyMakeBorder(image, 0, 0, 400, 0, cv2.BORDER_REPLICATE))
+    cv2.imwrite(str(tmp_path / "blank.png"), np.full((60, 40, 3), 128, np.uint8))
+    assert pores(tmp_path / "long.png", "--model", "photo") == [pytest.approx(np.add(middle, (400, 0)), abs=4)]
+    assert json_lines("detect", tmp_path / "blank.png")[0]["detections"] == []
+
+
+def test_a_piece_of_a_crack_is_not_a_second_crack_but_a_pore_in_it_stays():
+    piece, whole, beside = (10, 2, 30, 8), (0, 0, 100, 10), (95, 0, 150, 10)
+    rows = [(piece, 0.6, "crack"), (whole, 0.8, "crack"), (beside, 0.5, "crack"), (piece, 0.4, "porosity")]
+    assert unnested(Detections.of(rows)).scores == pytest.approx([0.8, 0.5, 0.4, 0.12])
 
 
 def test_tiles_cover_the_image_and_overlap():

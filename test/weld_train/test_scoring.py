@@ -46,7 +46,7 @@ def test_calibrated_scores_are_precisions():
     assert calibration_of(calls) == pytest.approx([2, 1], abs=0.2)
 
 
-@pytest.mark.parametrize(("model", "least"), [("fast", 0.25), ("contour", 0.2)])
+@pytest.mark.parametrize(("model", "least"), [("fast", 0.33), ("contour", 0.29)])
 def test_the_shipped_detectors_find_flaws_in_real_photos(data, tmp_path, model, least):
     assert json_lines("eval", "photos", data / "weld-photos", "--model", model, "--out", tmp_path)[0]["map50"] > least
     assert (tmp_path / "eval.html").read_text().count("data:image/jpeg") == 48

@@ -11,7 +11,7 @@ from weld_core.kinds import SEAM_LABELS
 from weld_core.onnx_model import OnnxModel, planes
 from weld_core.settings import Reading
 from weld_detectors.layouts import LAYOUTS, Outputs, identify
-from weld_detectors.merging import stitched, suppressed, tiles
+from weld_detectors.merging import stitched, suppressed, tiles, unnested
 from weld_detectors.scores import Calibration, kinds_of
 
 _STRIDE, _USUAL_SIDE = 32, 640
@@ -57,7 +57,7 @@ class ImageModel:
                 part = self._pass(image[y0:y1, x0:x1], least, side)
                 parts.append(((x0, y0, x1, y1), part[~np.isin(part.labels, seams)].moved(x0, y0)))
             found = stitched(found, parts)
-        return self._calibration.applied(found, min_score)
+        return self._calibration.applied(unnested(found) if self._ours else found, min_score)
 
     def in_view(self, image: np.ndarray, min_score: float) -> Detections:
         """On a lap's weld band, which is taken at the scale it has. Scores are the network's own."""

@@ -1,6 +1,7 @@
 """Making one box of several: from neighbouring cells, from overlapping tiles, and from different models."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,6 +10,8 @@ from weld_core.detections import Detections, iou, shared_area
 
 _MOST_CANDIDATES, _MOST_BOXES = 3000, 300
 _TILE_OVERLAP, _CUT_PX = 0.2, 3
+#: The share of its score that a nested box keeps.
+_AGAIN = 0.2
 
 
 def suppressed(found: Detections, same_box: float, averaged: bool) -> Detections:
@@ -24,6 +27,15 @@ def suppressed(found: Detections, same_box: float, averaged: bool) -> Detections
     weights = (iou(kept, found) > same_box) * (classes[chosen, None] == classes) * found.scores**2
     weights[np.arange(len(chosen)), chosen] = kept.scores**2
     return Detections(weights @ found.boxes / weights.sum(1, keepdims=True), kept.scores, kept.labels)
+
+
+def unnested(found: Detections) -> Detections:
+    """Best first. A box that lies in a better one of its class, or round it, is mostly the same thing seen again."""
+    found = found.best_first()
+    areas = found.sides.prod(1)
+    nested = shared_area(found.boxes, found.boxes) > 0.5 * np.minimum(areas[:, None], areas)
+    again = np.triu(nested & (found.labels[:, None] == found.labels), 1).any(0)
+    return replace(found, scores=np.where(again, _AGAIN, 1) * found.scores).best_first()
 
 
 def tiles(width: int, height: int, side: int) -> Iterator[tuple[int, int, int, int]]:

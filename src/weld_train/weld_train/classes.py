@@ -7,6 +7,7 @@ import torch
 
 from weld_core.errors import InputError
 from weld_core.kinds import ISO6520, SEAM_LABELS, kind_of
+from weld_core.labelled import LabelledImage
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Classes:
     @property
     def names(self) -> list[str]:
         return list(self.kinds)
+
+    def known(self, item: LabelledImage) -> list[bool]:
+        """For each class, whether the photo's boxes say all about it."""
+        return [name in self.taught and item.labelled_for(name) for name in self.kinds]
 
     def by_kind(self) -> dict[str, str]:
         """The first class of each kind."""

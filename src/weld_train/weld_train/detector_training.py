@@ -47,7 +47,7 @@ def fit_detector(
         chosen = [photos[index] for index in rng.choice(len(photos), BATCH - rendered, p=odds)]
         crops = [photo_crop(item, rng) for item in chosen]
         crops += [view_crop([views[i] for i in rng.integers(len(views), size=2)], rng) for _ in range(rendered)]
-        known = [[name in classes.taught and item.labelled_for(name) for name in names] for item in chosen]
+        known = list(map(classes.known, chosen))
         images = torch.from_numpy(np.stack([image[..., ::-1] for image, _ in crops])).to(device())
         images = images.permute(0, 3, 1, 2) / 255
         predicted = model.predict(images)

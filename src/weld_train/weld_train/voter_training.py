@@ -26,13 +26,14 @@ from weld_train.export import save_network, stored_weights
 from weld_train.network import Detector
 from weld_train.rendered_views import render_views
 from weld_train.scene_features import seen_views
-from weld_train.scene_training import HEAD, SceneHead, fit_head, save_scene
+from weld_train.scene_network import OUTPUTS, SceneHead
+from weld_train.scene_training import HEAD, fit_head, save_scene
 from weld_train.splitting import split_by_scene
 
 #: Photos are scaled to this longer side for the small networks.
 PHOTO_SIDE = 416
 #: Learning rates from scratch, and from a trained model.
-_RATES = {"photo": (1.5e-3, 8e-4), "contour": (1.5e-3, 8e-4), "scene": (4e-3, 1.5e-3)}
+_RATES = {"photo": (1.5e-3, 8e-4), "contour": (1.5e-3, 8e-4), "scene": (3e-3, 1.5e-3)}
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _scene(run: _Run, views: int, path: Path) -> None:
         save_backbone(backbone, run.start)
     head = SceneHead(len(run.classes.names))
     if run.start:
-        run.classes.inherit(head, stored_weights(run.start, HEAD), run.before, ["maps"])
+        run.classes.inherit(head, stored_weights(run.start, HEAD), run.before, OUTPUTS)
     seen = seen_views(run.photos, views, backbone, path.parent / "features")
     head = fit_head(head, seen, run.classes, run.steps, run.rate, run.checkpoint)
     save_scene(head, backbone, path, run.metadata)
