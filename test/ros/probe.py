@@ -43,10 +43,8 @@ class Probe(ExitStack):
         for status in message.status:
             self.said[status.name.rpartition("/")[2]].append(status.message)
 
-    def start(self, *command, stdout=None):
-        process = psutil.Popen(
-            [str(each) for each in command], env=self.environment, stdout=stdout, start_new_session=True
-        )
+    def start(self, *command):
+        process = psutil.Popen([str(each) for each in command], env=self.environment, start_new_session=True)
         self.callback(_end, process)
         return process
 

@@ -1,6 +1,7 @@
 """The UAV's nodes over real DDS."""
 
 import json
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -27,20 +28,18 @@ def test_a_replayed_flight_gives_what_weld_pipes_gives(tmp_path):
             probe.listen("visualization_msgs/MarkerArray", "pipes/markers"),
             probe.listen("sensor_msgs/Image", "pipes/mask"),
         )
-        with (tmp_path / "out.jsonl").open("w") as out:
-            launch = probe.start("weld", "launch", "flight", "rviz:=false", f"bag:={tmp_path / 'flight'}", stdout=out)
-        # DDS discards what is unread when its publisher leaves, so listen while the flight plays.
-        probe.until(lambda: launch.poll() is not None)
-    assert launch.returncode == 0
-    replayed = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+        command = ["weld", "launch", "flight", "rviz:=false", f"bag:={tmp_path / 'flight'}"]
+        done = subprocess.run(command, env=probe.environment, capture_output=True, text=True, timeout=400, check=False)
+        assert done.returncode == 0, done.stderr
+        probe.until(lambda: markers and masks)
+    replayed = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(line["stamp_ns"], len(line["pipes"])) for line in replayed] == [
         (line["stamp_ns"], len(line["pipes"])) for line in offline
     ]
     for name in ("point", "axis", "radius", "id"):
         ours, theirs = ([pipe[name] for line in lines for pipe in line["pipes"]] for lines in (replayed, offline))
         np.testing.assert_allclose(ours, theirs, atol=1e-3)
-    diameters = [2 * line["pipes"][0]["radius"] for line in offline]
-    assert np.isclose(markers[-1].markers[1].scale.x, diameters, rtol=1e-3).any()
+    assert markers[-1].markers[1].scale.x == pytest.approx(2 * offline[-1]["pipes"][0]["radius"], rel=0.02)
     assert masks[0].encoding == "mono8" and set(masks[0].data) == {0, 255}
 
 
