@@ -104,10 +104,14 @@ class Job(Scale):
     spatter_mm: float | None = setting(
         None, "--spatter-limit", float, "Largest spatter allowed; any, if not given", "mm", (0, 50)
     )
+    line: str | None = setting(None, "--line", str, "The joint's line, where several lines have its weld number")
+    report_units: str | None = setting(
+        None, "--report-units", str, "The unit of lengths on the report; mm, if not given", choices=("mm", "inch")
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for option, text in (("--weld", self.weld), ("--operator", self.operator)):
+        for option, text in (("--weld", self.weld), ("--line", self.line), ("--operator", self.operator)):
             # Python turns each byte of an argument that is not UTF-8 into a lone surrogate.
             if text and any("\ud800" <= character <= "\udfff" for character in text):
                 raise InputError(f"{option} {text!a} is not UTF-8 text; check the encoding of the terminal or script")
