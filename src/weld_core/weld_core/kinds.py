@@ -14,17 +14,29 @@ ISO6520 = {
     "lack_of_penetration": "402",
     "undercut": "501",
     "excess": "502",
+    "convexity": "503",
     "toe_angle": "505",
     "misalignment": "5072",
     "burn_through": "510",
     "underfill": "511",
+    "asymmetry": "512",
+    "insufficient_throat": "5213",
+    "excess_throat": "5214",
     "arc_strike": "601",
     "spatter": "602",
+    "gouge": "604",
+    "dent": "600",
     "other": "600",
 }
 
+#: Kinds that only a fillet weld has.
+FILLET_KINDS = ("convexity", "asymmetry", "insufficient_throat", "excess_throat")
+
+#: Hollows in the parent metal beside the weld: a gouge is narrow, and a dent is broad.
+DAMAGE_KINDS = ("gouge", "dent")
+
 #: Kinds that the gauge alone confirms or dismisses on a lap.
-SHAPE_KINDS = ("undercut", "underfill", "excess", "misalignment", "toe_angle")
+SHAPE_KINDS = ("undercut", "underfill", "excess", "misalignment", "toe_angle", *DAMAGE_KINDS, *FILLET_KINDS)
 
 #: A view of a lap is usable where it would show a crack this wide, in millimetres.
 FINEST_CRACK_MM = 0.3

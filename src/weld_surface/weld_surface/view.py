@@ -15,7 +15,10 @@ from weld_core.samples import Angle
 CELL_MM = 0.2
 STATION = 5
 COLUMNS = 360
-_MARGIN = 42
+#: The band reaches this far beyond each toe, and never less than the second, whatever lies there.
+BAND_MM, NARROWEST_BAND_MM = 20.0, 5.0
+#: In cells. The weld wanders a little within one view, so a millimetre more is searched.
+_MARGIN = round((BAND_MM + 1) / CELL_MM)
 #: Stereo smears a pore over about 8 mm of weld, which is under half of these stations.
 _USUAL_STATIONS = 19
 
@@ -45,6 +48,8 @@ class View:
     index: int = -1
     #: The band's colours in cells of half the side, where the pictures are fine enough to hold them.
     detail: np.ndarray | None = None
+    #: The columns, from and to, that are not hidden by a coating, a clamp, a flange's face or the picture's edge.
+    steel: tuple[int, int] = (0, COLUMNS)
 
     def for_voters(self) -> "View":
         """Without the maps that only the ring needs."""
@@ -53,10 +58,10 @@ class View:
 
     @property
     def band(self) -> slice:
-        """The columns that are searched for flaws: the weld and the heat-affected metal beside it."""
+        """The columns that are searched for flaws: the weld, and the bare steel within BAND_MM of it."""
         if self.weld is None:
             return slice(0, COLUMNS)
-        return slice(max(self.weld[0] - _MARGIN, 0), min(self.weld[1] + _MARGIN, COLUMNS))
+        return slice(max(self.weld[0] - _MARGIN, self.steel[0]), min(self.weld[1] + _MARGIN, self.steel[1]))
 
     @cached_property
     def relief(self) -> np.ndarray:
