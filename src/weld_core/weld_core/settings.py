@@ -198,9 +198,15 @@ class Simulation(Settings):
     """What is not given is drawn from the seed."""
 
     seed: int = setting(0, "--seed", int, "Chooses the joint, the rig and the light", range=(0, 2**32 - 1))
-    diameter_mm: float | None = setting(None, "--diameter", float, "Outer diameter", "mm", (100, 1420))
+    diameter_mm: float | None = setting(None, "--diameter", float, "Outer diameter", "mm", (60, 1420))
     wall_mm: float = setting(8.0, "--wall", float, "Wall", "mm", (2, 40))
     flaws: str = setting("random", "--flaws", str, "random, none, or kinds with commas between them")
+    fittings: str = setting(
+        "none",
+        "--fittings",
+        str,
+        "none, random, or one or two of flange, reducer, eccentric_reducer, tee, elbow, wall_step, coating and clamp",
+    )
     fps: float = setting(5.0, "--fps", float, "Frame rate", "Hz", (1, 60))
     speed_mm_s: float = setting(50.0, "--speed", float, "Speed over the surface", "mm/s", (5, 200))
     lap_deg: float = setting(375.0, "--lap", float, "How far the trolley drives", "°", (10, 1500))
@@ -290,6 +296,9 @@ class Trial(Settings):
         str,
         "pairs gives each rendered joint two bad flaws at one place",
         choices=("mixed", "pairs"),
+    )
+    fittings: str = setting(
+        "none", "--fittings", str, "As for `weld simulate lap`; any but none gives site joints of Ø 60 to 610 mm"
     )
     steel: str = setting("plain", "--steel", str, "As for `weld simulate lap`", choices=STEELS)
     skins: str | None = setting(

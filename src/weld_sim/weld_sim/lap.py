@@ -45,6 +45,7 @@ class SimulatedLap:
             "duration_s": self.motion.duration_s,
             "flaws": sorted(self.skin.truth, key=lambda flaw: flaw["angle_deg"]),
             "profile_per_degree": self.skin.bead.profile(),
+            "fittings": [asdict(each) for each in joint.fittings],
             "rig": asdict(self.scenario.rig),
             "drive": asdict(drive),
         }

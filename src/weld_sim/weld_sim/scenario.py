@@ -7,6 +7,7 @@ import numpy as np
 
 from weld_core.errors import InputError
 from weld_core.settings import Simulation
+from weld_sim.fittings import COVERS, FITTINGS, SHAPED, Fitting, draw_fitting
 from weld_sim.seams import Seam
 from weld_sim.steel.processes import PROCESSES
 
@@ -17,7 +18,11 @@ KINDS = (
     *("transverse_crack", "toe_crack", "lack_of_fusion", "inclusion", "arc_strike", "burn_through", "misalignment"),
     *("ripple_crack", "bright_pore"),
 )
-CRACK_KINDS = ("crack", "transverse_crack", "toe_crack", "ripple_crack", "lack_of_fusion")
+#: Damage beside the weld, and slag left on it.
+SITE_KINDS = ("gouge", "dent", "parent_crack", "slag")
+CRACK_KINDS = ("crack", "transverse_crack", "toe_crack", "ripple_crack", "lack_of_fusion", "parent_crack")
+#: Flaws beside the weld stay this near its middle, so that the rendered band holds them.
+_FARTHEST_MM = 26.0
 DIAMETERS = (114.3, 141.3, 168.3, 219.1, 273.0, 323.9, 406.4)
 
 
@@ -33,11 +38,13 @@ class Flaw:
     length_mm: float
     size_mm: float
     across: float = 0.0
-    #: An undercut's width from rim to rim; drawn from the seed if not given.
+    #: A hollow's width from rim to rim. An undercut's is drawn from the seed if not given.
     groove_mm: float | None = None
     #: The share of the light that a crack takes; drawn from 0.72 to 0.98 if not given.
     darkness: float | None = None
     branches: int = 0
+    #: How far a gouge is turned from the weld's direction.
+    turn_deg: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,9 @@ class Joint:
     #: plain, or a welding process. A photo takes its place.
     steel: str = "plain"
     photo: Photo | None = None
+    fittings: tuple[Fitting, ...] = ()
+    #: How many welders' numbers are struck beside the weld.
+    stamps: int = 0
 
     def with_flaws(self, *flaws: Flaw) -> "Joint":
         return replace(self, flaws=flaws)
@@ -129,7 +139,10 @@ class Scenario:
 
 def draw_flaw(kind: str, angle_deg: float, joint: Joint, rng: np.random.Generator, slight: bool = False) -> Flaw:
     """A flaw that level C rejects or, if `slight` is allowed, one of any size."""
+    if kind in ("gouge", "dent"):
+        return _draw_hollow(kind, angle_deg, joint, rng)
     side, anywhere = float(rng.choice([-1, 1])), rng.uniform(-0.6, 0.6)
+    beside = _beside(joint, side, 4.5, abs(anywhere) / 0.6)
     excess = 1 + 0.15 * joint.cap_width_mm
     length, size, across = {
         "crack": ((4 if slight else 8, 30), (0.2 if slight else 0.3, 0.8), anywhere),
@@ -140,7 +153,9 @@ def draw_flaw(kind: str, angle_deg: float, joint: Joint, rng: np.random.Generato
         "lack_of_fusion": ((8, 30), (0.5, 1.0), side),
         "porosity": ((0.7 if slight else 2.4, 4.2), (1, 1), anywhere * (1.4 if slight else 1)),
         "inclusion": ((4, 10), (1.5, 3.5), anywhere),
-        "arc_strike": ((4, 9), (3, 5), side * (1 + 9 / max(joint.cap_width_mm, 1))),
+        "arc_strike": ((4, 9), (3, 5), beside),
+        "parent_crack": ((10, 30), (0.3, 0.7), beside),
+        "slag": ((8, 25), (0.3 * joint.cap_width_mm, 0.6 * joint.cap_width_mm), anywhere / 2),
         "burn_through": ((6, 9), (1, 1), anywhere / 4),
         "undercut": ((8 if slight else 22, 45), (0.2 if slight else 0.75, 1.3), side),
         "underfill": ((15 if slight else 30, 45), (0.3 if slight else 1.05, 1.5), 0.0),
@@ -153,6 +168,33 @@ def draw_flaw(kind: str, angle_deg: float, joint: Joint, rng: np.random.Generato
     if kind not in CRACK_KINDS or kind == "lack_of_fusion" or (joint.steel == "plain" and not joint.photo):
         return flaw
     return replace(flaw, darkness=rng.uniform(0.4 if slight else 0.6, 0.98), branches=int(rng.choice([0, 0, 0, 1, 2])))
+
+
+def _bare_mm(joint: Joint, side: float) -> float:
+    """How far beyond a toe a flaw's middle may lie."""
+    covered = [each.land_mm - 4 for each in joint.fittings if each.kind in COVERS and each.side == side]
+    return min(17.0, _FARTHEST_MM - joint.cap_width_mm / 2, *covered)
+
+
+def _beside(joint: Joint, side: float, nearest_mm: float, share: float) -> float:
+    """The `across` of a place that lies this share of the way from `nearest_mm` beyond a toe to the farthest."""
+    beyond_toe = nearest_mm + share * max(_bare_mm(joint, side) - nearest_mm, 0)
+    return side * (1 + 2 * beyond_toe / max(joint.cap_width_mm, 1))
+
+
+def _draw_hollow(kind: str, angle_deg: float, joint: Joint, rng: np.random.Generator) -> Flaw:
+    """On the side that has more bare steel. One gouge in four lies across the weld's direction."""
+    side = max(rng.permutation([-1.0, 1.0]).tolist(), key=lambda each: _bare_mm(joint, each))
+    if kind == "dent":
+        width = _bare_mm(joint, side) + 3
+        across = _beside(joint, side, width / 2 + 0.5, 0)
+        return Flaw(kind, angle_deg % 360, rng.uniform(12, 25), rng.uniform(0.8, 2.0), across, width)
+    width, depth = rng.uniform(3, 8), rng.uniform(0.7, 2.2)
+    if rng.random() < 0.25:
+        across = _beside(joint, side, 10, 0)
+        return Flaw(kind, angle_deg % 360, rng.uniform(8, 12), depth, across, width, turn_deg=rng.uniform(50, 130))
+    across = _beside(joint, side, width / 2 + 2, rng.uniform(0, 0.9))
+    return Flaw(kind, angle_deg % 360, rng.uniform(12, 45), depth, across, width)
 
 
 def draw_scenario(settings: Simulation) -> Scenario:
@@ -200,7 +242,7 @@ def draw_scenario(settings: Simulation) -> Scenario:
     )
     if settings.joint == "hard":
         joint, rig, drive = _hardened(joint, rig, drive, settings.diameter_mm)
-    joint = _dressed(joint, settings)
+    joint = _fitted(_dressed(joint, settings), settings.fittings)
     kinds = _kinds(settings.flaws, rng, room=int(np.pi * joint.diameter_mm / 65))
     angles = rng.uniform(0, 360) + np.arange(len(kinds)) * 360 / max(len(kinds), 1)
     flaws = tuple(draw_flaw(kind, float(angle), joint, rng) for kind, angle in zip(kinds, angles, strict=True))
@@ -214,6 +256,30 @@ def _dressed(joint: Joint, settings: Simulation) -> Joint:
         raise InputError("--seam is a place in the photo that --skin names")
     any_process = list(PROCESSES)[joint.seed % len(PROCESSES)]
     return replace(joint, steel=any_process if settings.steel == "any" else settings.steel)
+
+
+def _fitted(joint: Joint, text: str) -> Joint:
+    """With `random`, one side has a fitting, and the other often another or a cover."""
+    if text == "none":
+        return joint
+    rng = np.random.default_rng([joint.seed, 10])
+    if text == "random":
+        kinds = [SHAPED[joint.seed % len(SHAPED)], *rng.choice(FITTINGS, int(rng.random() < 0.4)).tolist()]
+        joint = replace(joint, stamps=int(rng.choice([0, 0, 2])))
+    else:
+        kinds = _listed("--fittings", text, FITTINGS)
+    if len(kinds) > 2:
+        raise InputError("--fittings: a weld has two sides, so name one or two")
+    sides = rng.permutation([-1, 1]).tolist()
+    fittings = (draw_fitting(kind, side, joint.diameter_mm, rng) for kind, side in zip(kinds, sides, strict=False))
+    return replace(joint, fittings=tuple(fittings))
+
+
+def _listed(option: str, text: str, known: tuple[str, ...]) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"{option}: {unknown[0]!r} is not one of {', '.join(known)}")
+    return names
 
 
 def _hardened(joint: Joint, rig: Rig, drive: Drive, diameter_mm: float | None) -> tuple[Joint, Rig, Drive]:
@@ -245,9 +311,7 @@ def _kinds(text: str, rng: np.random.Generator, room: int) -> list[str]:
         return []
     if text == "random":
         return [str(kind) for kind in rng.choice(COMMON_KINDS, min(room, int(rng.integers(1, 7))))]
-    kinds = [kind.strip() for kind in text.split(",")]
-    if unknown := [kind for kind in kinds if kind not in KINDS]:
-        raise InputError(f"--flaws: {unknown[0]!r} is not one of {', '.join(KINDS)}")
+    kinds = _listed("--flaws", text, (*KINDS, *SITE_KINDS))
     if len(kinds) > room:
         raise InputError(f"--flaws: this pipe has room for {room} flaws")
     return kinds

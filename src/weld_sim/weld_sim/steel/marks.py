@@ -129,6 +129,17 @@ def slag(length_mm: float, width_mm: float, cell_mm: float, rng: np.random.Gener
     return mark
 
 
+def slag_crust(length_mm: float, width_mm: float, cell_mm: float, rng: np.random.Generator) -> Mark:
+    """Slag that was not chipped off the cap: a raised crust, brown or grey, that hides the ripples under it."""
+    blob = _Blob(length_mm, width_mm, cell_mm, rng.uniform(0.05, 0.2), 1.5, rng)
+    mark = Mark(blob.body)
+    mark.rise_mm += (blob.inside_mm / 0.6).clip(0, 1) * rng.uniform(0.4, 1.2)
+    colour = rng.uniform(0.03, 0.12) * np.exp(rng.uniform(0, 0.5) * np.array([-1, 0, 1]))
+    mottled = blob.noise(0.5) * rng.uniform(0.05, 0.2) + blob.noise(3) * rng.uniform(0.05, 0.25)
+    mark.lay(blob.body, np.exp(mottled)[..., None] * colour)
+    return mark
+
+
 def arc_strike(length_mm: float, width_mm: float, cell_mm: float, rng: np.random.Generator) -> Mark:
     """A pitted patch of melted parent metal, in a scorched ring."""
     blob = _Blob(length_mm, width_mm, cell_mm, rng.uniform(0.02, 0.16), 1.9, rng)

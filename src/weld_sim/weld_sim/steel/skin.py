@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
+from weld_core.kinds import DAMAGE_KINDS
+from weld_sim.fittings import COVERS
 from weld_sim.noise import band_noise, ring_noise, smoothstep, tile_noise
 from weld_sim.scenario import CRACK_KINDS, Flaw, Joint
-from weld_sim.steel import cracks, marks
+from weld_sim.steel import beside, cracks, marks
 from weld_sim.steel.bead import CELL_MM, HALF_BAND_MM, Bead, Truth
 from weld_sim.steel.layers import Layers
 from weld_sim.steel.photo import wrapped
@@ -13,21 +15,25 @@ from weld_sim.steel.processes import PROCESSES
 from weld_sim.steel.welded import WeldedLook
 
 TILE = 1024
-REPORTED_AS = dict.fromkeys(("transverse_crack", "toe_crack", "ripple_crack"), "crack") | {
+REPORTED_AS = dict.fromkeys(("transverse_crack", "toe_crack", "ripple_crack", "parent_crack"), "crack") | {
     "bright_pore": "porosity",
     "burn_through": "other",
+    "slag": "inclusion",
 }
 _BLOBS = {
     "porosity": marks.pore,
     "burn_through": marks.pore,
     "bright_pore": marks.bright_pore,
     "inclusion": marks.slag,
+    "slag": marks.slag_crust,
     "arc_strike": marks.arc_strike,
 }
 #: Half the rows that a long seam, a scratch or a piece of writing may touch.
 _REACH = 260
 #: A cell belongs to a mark that covers this share of it.
 _OWNED = 0.4
+#: From rim to rim, where a flaw does not say.
+_HOLLOW_WIDTH_MM = {"gouge": 5.0, "dent": 18.0}
 
 
 class Skin:
@@ -57,11 +63,25 @@ class Skin:
             across = float(rng.choice([-1, 1])) * (1 + rng.uniform(1, 14) * 2 / max(joint.cap_width_mm, 4))
             size = rng.uniform(0.8, 2.8)
             self._place(marks.spatter(size, CELL_MM, rng), Flaw("spatter", rng.uniform(0, 360), size, size, across))
+        for _ in range(joint.stamps):
+            row, side = int(rng.integers(bead.rows)), rng.choice([-1, 1])
+            across = side * (1 + rng.uniform(8, 15) * 2 / max(joint.cap_width_mm, 4))
+            self.layers.stamp(beside.die_stamp(CELL_MM, rng), row, bead.column_of(row, across))
+        for fitting in (each for each in joint.fittings if each.kind in COVERS):
+            beside.cover(fitting, bead, self.layers, rng)
         for flaw in joint.flaws:
             if flaw.kind in CRACK_KINDS:
                 self._place(self._crack(flaw), flaw)
             elif flaw.kind in _BLOBS:
                 self._place(_BLOBS[flaw.kind](flaw.length_mm, flaw.size_mm * rng.uniform(0.85, 1), CELL_MM, rng), flaw)
+            elif flaw.kind in DAMAGE_KINDS:
+                self._place(self._hollow(flaw), flaw)
+
+    def _hollow(self, flaw: Flaw) -> marks.Mark:
+        sizes = flaw.length_mm, flaw.groove_mm or _HOLLOW_WIDTH_MM[flaw.kind], flaw.size_mm
+        if flaw.kind == "dent":
+            return beside.dent(*sizes, CELL_MM)
+        return beside.gouge(*sizes, flaw.turn_deg, CELL_MM, self._rng)
 
     def _steel(self, tile: int) -> np.ndarray:
         rng = self._rng
@@ -112,7 +132,7 @@ class Skin:
                 "angle_deg": float((s0 + s1) / 2 / bead.circumference * 360 % 360),
                 "axial_mm": float((y0 + y1) / 2),
                 "length_mm": flaw.length_mm,
-                "width_mm": flaw.size_mm,
+                "depth_mm" if flaw.kind in DAMAGE_KINDS else "width_mm": flaw.size_mm,
             }
         )
 
@@ -124,6 +144,7 @@ class Skin:
             columns, rows = along, along**2 / np.ptp(along) * rng.choice([-1, 1]) * rng.uniform(0.5, 1.2)
         else:
             turns = {"crack": rng.normal(0, 0.15), "transverse_crack": np.pi / 2 + rng.normal(0, 0.4)}
+            turns["parent_crack"] = turns["crack"]
             turn = turns.get(flaw.kind, 0.0)
             columns, rows = along * np.sin(turn), along * np.cos(turn)
         # It keeps its place across the cap as the weld wanders.

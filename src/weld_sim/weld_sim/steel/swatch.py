@@ -1,8 +1,11 @@
 """A short piece of sound weld, seen from straight above: far quicker to draw than a lap."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
+from weld_sim.fittings import COVERS, OUTLINE_REACH_MM, SWELL, draw_fitting, outline
 from weld_sim.scenario import Joint, draw_flaw
 from weld_sim.steel.bead import CELL_MM
 from weld_sim.steel.photo import GAMMA
@@ -19,7 +22,8 @@ _STEELS = ("plain", "mag", *PROCESSES)
 def swatch(seed: int) -> tuple[np.ndarray, float]:
     """The BGR picture in cells of CELL_MM, with the weld down its middle, and the cap's width in cells.
 
-    Some have an undercut, whose shadow is neither a crack nor a pore.
+    Some have an undercut or a gouge, whose shadow is neither a crack nor a pore. Others have a welder's stamp, the
+    edge of a coating or a clamp, or the foot of a hub.
     """
     rng = np.random.default_rng([seed, 7])
     width = rng.uniform(8, 22)
@@ -34,11 +38,18 @@ def swatch(seed: int) -> tuple[np.ndarray, float]:
         gloss=rng.uniform(0.05, 1),
         seam_deg=rng.uniform(0, 360) if rng.random() < 0.05 else None,
         steel=str(rng.choice(_STEELS)),
+        stamps=int(rng.random() < 0.2),
     )
+    if rng.random() < 0.3:
+        kind, side = str(rng.choice([*COVERS, "flange", "wall_step"])), int(rng.choice([-1, 1]))
+        joint = replace(joint, fittings=(draw_fitting(kind, side, 200, rng),))
     if rng.random() < 0.2:
         joint = joint.with_flaws(draw_flaw("undercut", rng.uniform(0, 360), joint, rng, slight=True))
+    elif rng.random() < 0.15:
+        joint = joint.with_flaws(draw_flaw("gouge", rng.uniform(0, 360), joint, rng))
     skin = Skin(joint, _TILE)
-    layers = skin.layers
+    layers, swell = skin.layers, outline(joint.fittings, width, _DIAMETER_MM)[:, SWELL]
+    layers.height += np.interp(skin.bead.y, np.linspace(-1, 1, len(swell)) * OUTLINE_REACH_MM, swell)
     height, kept, paint, gloss = (each[:, _KEPT] for each in (layers.height, layers.kept, layers.paint, layers.gloss))
     reflectance = paint + kept[..., None] * skin.steel[: height.shape[0], : height.shape[1]]
     radiance = reflectance * _light(height, gloss, rng)[..., None]
