@@ -10,18 +10,15 @@ from weld_core.filters import shrink
 from weld_core.samples import Camera
 from weld_stereo.matching import match
 from weld_stereo.rectification import Rectifier
-from weld_surface.view import CELL_MM, COLUMNS, STATION, View
+from weld_surface.view import View
 from weld_surface.views.clarity import finest_crack
-from weld_surface.views.cylinder import Cylinder, fit_cylinder
+from weld_surface.views.cylinder import Cylinder
 from weld_surface.views.depth_camera import DepthCamera
+from weld_surface.views.framing import Framer
 from weld_surface.views.pair_pose import PairPose, UnusableError
 from weld_surface.views.pairing import Keyframe
 from weld_surface.views.projection import heights_from
-from weld_surface.views.unrolling import Grid
-from weld_surface.views.weld_finder import find_weld
 
-_STEEPEST_SIGHT, _STEEPEST_FIT = np.radians([40, 45])
-_LONGEST_HALF_MM = 40.0
 #: Pixels of this size or less hold detail that a view's cells would lose.
 _FINE_PIXEL_MM = 0.15
 #: Colour and depth must be taken within this time of each other.
@@ -45,9 +42,7 @@ class Surveyor:
         self._depth: DepthCamera | None = None
         self._mount = np.c_[mount[:, :3], mount[:, 3] * [1000, 1000, 1000, 1]]
         self._pipe: Cylinder | None = None
-        #: The weld's edges in the last view, and the middle of every view, as y in base_link.
-        self._weld: tuple[float, float] | None = None
-        self._middle: float | None = None
+        self._framer = Framer()
 
     @property
     def drift_deg(self) -> float:
@@ -85,71 +80,27 @@ class Surveyor:
         np.putmask(disparity, rectifier.outside, np.nan)
         mount = self._mount.copy()
         mount[:3, :3] = mount[:3, :3] @ rectifier.turns[0].T
-        points = rectifier.points(disparity, max(rectifier.size[0] // 64, 1)).reshape(-1, 3) * 1000.0
-        points = points[np.isfinite(points[:, 2])] @ mount[:3, :3].T + mount[:3, 3]
-        # Where the weld lies improves the fit, and the fit shows where it lies: a first sight of it takes two rounds.
-        for _ in range(1 if self._weld else 2):
-            pipe = _fit_facing(points, self._weld, mount[:3, 3])
-            if pipe is None:
-                self._weld = None
-                raise UnusableError("no pipe shows in the pictures")
-            angles, axial = self._cells(pipe, points, rectifier, mount)
-            grid = Grid(rectifier, mount, pipe, angles, axial)
-            coarse = grid.coarse_heights(disparity)
-            weld = find_weld(coarse)
-            if weld is None:
-                self._weld = None
-                break
-            skew = pipe.pose[1, 2] * pipe.radius
-            self._weld = float(axial[weld[0]] + skew), float(axial[weld[1]] + skew)
-            self._middle = self._middle if self._middle is not None else sum(self._weld) / 2
-        assert pipe
-        self._pipe = pipe
+        framing = self._framer.frame(rectifier, mount, disparity)
+        if framing is None:
+            raise UnusableError("no pipe shows in the pictures")
+        self._pipe, grid, weld = framing.pipe, framing.grid, framing.weld
         if self._poses and self._poses.rough:
             return self.survey(keyframe)
-        flat = grid.lay(colour, disparity) if self._depth else grid.unroll(colour, greys, coarse)
-        turned = float(angles.mean())
-        angle = keyframe.angle and replace(keyframe.angle, angle=keyframe.angle.angle + turned)
+        flat = grid.lay(colour, disparity) if self._depth else grid.unroll(colour, greys, framing.coarse)
+        angle = keyframe.angle and replace(keyframe.angle, angle=keyframe.angle.angle + framing.turned)
         height = np.where(flat.known, flat.height, np.float32(np.nan))
         clarity = finest_crack(flat, weld)
         if self._depth:  # An undercut needs three depth pixels across it: each may be twice a crack's width, no more.
             clarity = np.maximum(clarity, flat.pixel_mm * self._depth.coarser / 2, dtype=np.float32)
-        middle = (pipe.pose @ [pipe.radius * np.sin(turned), axial.mean(), pipe.radius * np.cos(turned), 1])[:3]
         maps = flat.colour, height, flat.raw_height, flat.weight, clarity
-        view = View(keyframe.left.stamp_ns, angle, pipe.radius, middle, *maps, weld)
+        view = View(
+            keyframe.left.stamp_ns, angle, framing.pipe.radius, framing.middle, *maps, weld, steel=framing.steel
+        )
         if np.median(flat.pixel_mm) > _FINE_PIXEL_MM:
             return view
         fine = grid.lay_finely(colour, flat.height)
         detail = fine[:, 2 * view.band.start : 2 * view.band.stop].copy()
         return replace(view, colour=shrink(fine, 2, 2), detail=detail)
-
-    def _cells(
-        self, pipe: Cylinder, points: np.ndarray, rectifier: Rectifier, mount: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The angles and axial places of a view's cells: as much of the lap as the pair sees squarely."""
-        local = pipe.local(points)
-        on_pipe = local[np.abs(np.hypot(local[:, 0], local[:, 2]) - pipe.radius) < 2]
-        eye = pipe.local((mount @ [rectifier.baseline_m * 500, 0, 0, 1])[:3])
-        below = np.arctan2(eye[0], eye[2])
-        square = _STEEPEST_SIGHT - np.arcsin(min(pipe.radius / np.hypot(eye[0], eye[2]), 1) * np.sin(_STEEPEST_SIGHT))
-        seen = np.percentile(np.arctan2(on_pipe[:, 0], on_pipe[:, 2]), [1, 99])
-        first, last = max(seen[0], below - square), min(seen[1], below + square)
-        half_mm = np.clip((last - first) / 2 * pipe.radius, 8, _LONGEST_HALF_MM)
-        rows = round(half_mm) * 2 * STATION
-        angles = (first + last) / 2 + (np.arange(rows) - (rows - 1) / 2) * CELL_MM / pipe.radius
-        middle = np.median(points[:, 1]) if self._middle is None else self._middle
-        return angles, middle - pipe.pose[1, 2] * pipe.radius + (np.arange(COLUMNS) - (COLUMNS - 1) / 2) * CELL_MM
-
-
-def _fit_facing(points: np.ndarray, weld: tuple[float, float] | None, eye: np.ndarray) -> Cylinder | None:
-    """Where a small pipe turns away from the cameras, depth is poor: those points are left out."""
-    pipe = fit_cylinder(points[::3], weld)
-    if pipe is None:
-        return None
-    local = pipe.local(points)[:, ::2]
-    sight = pipe.local(eye)[::2] - local
-    facing = (local * sight).sum(1) > np.cos(_STEEPEST_FIT) * np.hypot(*local.T) * np.hypot(*sight.T)
-    return fit_cylinder(points[facing], weld)
 
 
 def warm_up() -> None:
