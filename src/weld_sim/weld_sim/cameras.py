@@ -5,6 +5,7 @@ import numpy as np
 
 from weld_core.frames import pose_from
 from weld_core.samples import Camera
+from weld_sim.fittings import COVERS, outline
 from weld_sim.raycast import cast
 from weld_sim.scenario import Scenario
 from weld_sim.steel.bead import CELL_MM
@@ -48,6 +49,9 @@ class StereoPair:
         layers = cv2.merge([maps.height, *slopes, *cv2.split(maps.paint), 1 - maps.kept, maps.gloss])
         self._band = cv2.GaussianBlur(layers, (0, 0), footprint, dst=layers)
         self._band[..., 0] = maps.height
+        joint = scenario.joint
+        covered = {each.side for each in joint.fittings if each.kind in COVERS}
+        self._fittings = outline(joint.fittings, joint.cap_width_mm, joint.diameter_mm), (-1 in covered, 1 in covered)
         self._steel = cv2.GaussianBlur(skin.steel, (0, 0), footprint)
 
     def _calibrate(self) -> dict[str, Camera]:
@@ -71,7 +75,7 @@ class StereoPair:
         joint, rig = self._scenario.joint, self._scenario.rig
         lamps = np.c_[self._lamps @ base[:3, :3].T + base[:3, 3], self._power]
         radius = joint.diameter_mm / 2
-        surface = (radius, joint.ovality * radius, self._band, CELL_MM, self._steel)
+        surface = (radius, joint.ovality * radius, *self._fittings, self._band, CELL_MM, self._steel)
         light = (lamps, self._ambient, self._shine)
         image, depth = cast(self._rays[side], base @ self.mounts[side], *surface, *light, rolling)
         if self._metered is None:  # Exposure is locked at the first frame.
