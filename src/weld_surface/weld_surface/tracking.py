@@ -172,12 +172,13 @@ class Track:
         anywhere = paused and not (anchor.angle and anchor.angle.from_top)
         return [each for _, each in (others if anywhere else others[:4])]
 
-    def _lap(self) -> float:
+    def lap(self) -> float:
+        """One turn's length on the strip, as well as it is known by now."""
         return self.closure.length if self.closure else self.curvature_lap()
 
     def _nearest(self, s: float, anchors: list[Anchor]) -> list[tuple[float, Anchor]]:
         """With their distances from `s`, the shorter way round the pipe."""
-        lap = self._lap()
+        lap = self.lap()
         distances = [abs(math.remainder(each.s - s, lap)) for each in anchors]
         return sorted(zip(distances, anchors, strict=True), key=lambda pair: pair[0])
 
@@ -216,7 +217,7 @@ class Track:
     def _tie_pieces(self, anchor: Anchor) -> bool | None:
         """Whether a view shows the steel of another piece, which ties the two; None if it lies on no other."""
         foreign = self._nearest(anchor.s, [each for each in self.anchors if each.piece != anchor.piece])
-        reach = anchor.length + _CLOSING_SLACK * self._lap()
+        reach = anchor.length + _CLOSING_SLACK * self.lap()
         twin = replace(anchor)
         if not self._join(twin, [each for distance, each in foreign[:3] if distance < reach]):
             return False if foreign and foreign[0][0] < anchor.length / 4 else None
@@ -238,7 +239,7 @@ class Track:
 
         The trolley may have come back, or gone right round, which closes the lap.
         """
-        lap = self._lap()
+        lap = self.lap()
         slack = 0 if self.closure else _CLOSING_SLACK * lap
         met = tied = False
         pool = [each for each in self.anchors if each.piece == anchor.piece]

@@ -43,10 +43,16 @@ class Surveyor:
         self._mount = np.c_[mount[:, :3], mount[:, 3] * [1000, 1000, 1000, 1]]
         self._pipe: Cylinder | None = None
         self._framer = Framer()
+        #: By each view's stamp, how far the steel moved between its two exposures, beyond what their stamps say.
+        self.hidden_travel_mm: dict[int, float] = {}
 
     @property
     def drift_deg(self) -> float:
         return self._poses.drift_deg if self._poses else 0.0
+
+    @property
+    def harmless_travel_mm(self) -> float:
+        return self._poses.harmless_travel_mm if self._poses else np.inf
 
     @property
     def depth_step_mm(self) -> float:
@@ -86,6 +92,8 @@ class Surveyor:
         self._pipe, grid, weld = framing.pipe, framing.grid, framing.weld
         if self._poses and self._poses.rough:
             return self.survey(keyframe)
+        hidden_turn = self._poses.hidden_turn if self._poses else 0.0
+        self.hidden_travel_mm[keyframe.left.stamp_ns] = hidden_turn * framing.pipe.radius
         flat = grid.lay(colour, disparity) if self._depth else grid.unroll(colour, greys, framing.coarse)
         angle = keyframe.angle and replace(keyframe.angle, angle=keyframe.angle.angle + framing.turned)
         height = np.where(flat.known, flat.height, np.float32(np.nan))
