@@ -32,5 +32,11 @@ def test_they_run_every_way_on_the_cap_and_at_both_toes():
     assert all(np.abs(middles - column * CELL_MM).min() < 1 for column in (145, 180, 215))
 
 
+def test_some_lie_far_out_on_either_side():
+    boxes = np.array([box for index in range(90) for box in with_reference_cracks(view(index))[1]])
+    from_centre = (boxes[:, 0] + boxes[:, 2]) / 2 - 2 - 180 * CELL_MM
+    assert from_centre.min() < -17 < 17 < from_centre.max()
+
+
 def test_none_is_drawn_where_the_view_is_blind():
     assert with_reference_cracks(view(finest_mm=np.inf))[1] == []

@@ -27,7 +27,8 @@ _BLUR_SHARE = 0.65
 #: Cracks are drawn on a grid of which this many cells make their width.
 _CELLS_WIDE = 13
 #: Where they lie, in turn: in half-widths of the cap from its middle, and in degrees from the weld's direction.
-_POSES = ((0.0, 0), (1.0, 0), (0.1, 90), (-0.4, 40), (0.5, 0), (-1.0, 0), (-0.2, 90), (0.4, -40), (1.5, 15))
+#: None is anywhere on the parent metal.
+_POSES = ((0.0, 0), (1.0, 0), (0.1, 90), (-0.4, 40), (0.5, 0), (-1.0, 0), (-0.2, 90), (0.4, -40), (None, 15))
 
 
 def with_reference_cracks(view: View) -> tuple[View, list[np.ndarray]]:
@@ -40,7 +41,8 @@ def with_reference_cracks(view: View) -> tuple[View, list[np.ndarray]]:
     boxes = []
     for slot in range(slots):
         across, turn_deg = _POSES[(view.index // _EVERY * slots + slot) % len(_POSES)]
-        centre = np.array([middle + across * half_width, (slot + 0.5) * view.length / slots])
+        y = _on_parent_metal(view, rng) if across is None else middle + across * half_width
+        centre = np.array([y, (slot + 0.5) * view.length / slots])
         points = centre + _kinked_line(np.radians(turn_deg), rng)
         # Where this view is blind, the lap needs another that is not, or the arc is unseen.
         squares = (points[:, ::-1] / (STATION * CELL_MM)).astype(int).clip(0, np.array(view.finest_crack.shape) - 1)
@@ -53,6 +55,13 @@ def with_reference_cracks(view: View) -> tuple[View, list[np.ndarray]]:
             _draw(copy.detail, points - [view.band.start * CELL_MM, 0], CELL_MM / 2, blur_mm)
         boxes.append(np.r_[points.min(0), points.max(0)] + np.tile(view.origin[::-1], 2))
     return copy, boxes
+
+
+def _on_parent_metal(view: View, rng: np.random.Generator) -> float:
+    """A place across the view, in millimetres, between one toe and that edge of the band."""
+    assert view.weld
+    toe, edge = rng.choice([(view.weld[0], view.band.start), (view.weld[1], view.band.stop)])
+    return float(toe + (edge - toe) * rng.uniform(0.15, 0.8)) * CELL_MM
 
 
 def _kinked_line(turn: float, rng: np.random.Generator) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The three voters on a lap's views."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from weld_core.detections import Detections, shared_area
@@ -26,18 +28,31 @@ class Voter:
 
     def add(self, view: View) -> Ballot:
         """The voter's calls on the view's weld band, and on a copy with reference cracks, placed on the lap's strip."""
-        band, corner = view.band, np.tile(view.origin[::-1], 2)
-        area = np.array([band.start * CELL_MM, 0, band.stop * CELL_MM, view.length]) + corner
-        cracked, boxes = with_reference_cracks(view)
-        on_copy = self._sightings(cracked, _FAINT_SHARE * self._min_score) if boxes else ()
-        references = tuple(Reference(box, tuple(each for each in on_copy if _touch(each.box, box))) for box in boxes)
-        sightings = self._sightings(view, self._min_score)
-        return Ballot(self.name, view.index, area, sightings, self.sha256, view.usable, references)
+        copy, cracks = with_reference_cracks(view)
+        on_copy = self.calls(copy, faint=True) if cracks else Detections.of([])
+        return ballot_of(self.name, self.sha256, view, self.calls(view), cracks, on_copy)
 
-    def _sightings(self, view: View, min_score: float) -> tuple[Sighting, ...]:
+    def calls(self, view: View, faint: bool = False) -> Detections:
+        """Boxes in the view's cells. `faint` ones are wanted on a copy with reference cracks."""
+        min_score = self._min_score * (_FAINT_SHARE if faint else 1)
         found = self._detector.detect_in_view(view, min_score) if view.weld else Detections.of([])
-        found = found.moved(view.band.start, 0).scaled(CELL_MM, CELL_MM).moved(*view.origin[::-1])
-        return tuple(Sighting(label, score, box) for box, score, label in found.rows())
+        return found.moved(view.band.start, 0)
+
+
+def ballot_of(
+    voter: str, sha256: str, view: View, calls: Detections, cracks: Sequence[np.ndarray], on_copy: Detections
+) -> Ballot:
+    """From a voter's calls in a view's cells, and in those of the copy that `cracks` were drawn into."""
+    band, corner = view.band, np.tile(view.origin[::-1], 2)
+    area = np.array([band.start * CELL_MM, 0, band.stop * CELL_MM, view.length]) + corner
+    tested = _sightings(on_copy, view)
+    references = tuple(Reference(box, tuple(each for each in tested if _touch(each.box, box))) for box in cracks)
+    return Ballot(voter, view.index, area, _sightings(calls, view), sha256, view.usable, references)
+
+
+def _sightings(calls: Detections, view: View) -> tuple[Sighting, ...]:
+    on_strip = calls.scaled(CELL_MM, CELL_MM).moved(*view.origin[::-1])
+    return tuple(Sighting(label, score, box) for box, score, label in on_strip.rows())
 
 
 def _touch(first: np.ndarray, second: np.ndarray) -> bool:
