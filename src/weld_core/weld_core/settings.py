@@ -12,6 +12,8 @@ FOREIGN_LAYOUTS = (
     *("yolov4", "yolov4-grids", "yolov5", "yolov8", "yolo-end-to-end"),
     *("rtdetr", "rtdetr-scores", "rtdetr-original", "rfdetr", "faster-rcnn"),
 )
+#: The units that a cloud's coordinates may have.
+MM_PER_UNIT = {"um": 0.001, "mm": 1.0, "cm": 10.0, "inch": 25.4, "m": 1000.0}
 STEELS = ("plain", "stick", "weave", "tig", "mag", "cellulosic", "any")
 
 
@@ -103,6 +105,12 @@ class Job(Scale):
     )
     spatter_mm: float | None = setting(
         None, "--spatter-limit", float, "Largest spatter allowed; any, if not given", "mm", (0, 50)
+    )
+    throat_mm: float | None = setting(
+        None, "--throat", float, "A fillet weld's design throat, a; it is never assumed", "mm", (0.5, 50)
+    )
+    cloud_unit: str | None = setting(
+        None, "--unit", str, "A cloud's unit; else m or mm, by its size", choices=tuple(MM_PER_UNIT)
     )
     line: str | None = setting(None, "--line", str, "The joint's line, where several lines have its weld number")
     report_units: str | None = setting(

@@ -51,7 +51,8 @@ def _check(finding: Finding, rule: Rule, standard: Standard, sums: Sums) -> Chec
     name = f"summed_{rule.measure}" if rule.window else rule.measure
     size = sums.worst_with(finding, rule) if rule.window else _own_size(finding, rule)
     cap_width = finding.sizes.get("cap_width_mm")
-    limit = rule.limit.at(standard.wall, cap_width, sums.weld_mm) if rule.limit and not wall_unknown else None
+    known = standard.wall, cap_width, sums.weld_mm, standard.throat
+    limit = rule.limit.at(*known) if rule.limit and not wall_unknown else None
     if size is None:
         return Check(rule.rule, name, None, None, limit, "unknown", rule.confirmed)
     return Check(rule.rule, name, size.value, size.uncertainty, limit, _outcome(size, limit, rule), rule.confirmed)
@@ -69,7 +70,7 @@ def _own_size(finding: Finding, rule: Rule) -> Measurement | None:
 def _outcome(size: Measurement, limit: float | None, rule: Rule) -> Outcome:
     if limit is None:
         return "unknown"
-    excess = limit - size.value if rule.at_least else size.value - limit
+    excess = round(limit - size.value if rule.at_least else size.value - limit, 6)
     if excess > size.uncertainty:
         return "advisory" if rule.advisory else "beyond"
-    return "within" if excess < -size.uncertainty else "near"
+    return "within" if excess <= -size.uncertainty else "near"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from weld_core.errors import InputError
-from weld_core.kinds import ISO6520
+from weld_core.kinds import FILLET_KINDS, ISO6520
 from weld_core.settings import Job
 from weld_core.yaml_files import read_yaml
 from weld_verdict.limits.standard import SHAPE_MEASURES, Limit, Rule, Standard
@@ -17,10 +17,17 @@ _FOLDER = Path(__file__).parents[1] / "standards"
 _DEFAULT = "iso5817-c"
 #: The 2023 edition changes none of the limits that the 2014 edition's files hold, so it differs only in its title.
 _EDITION_2023 = {f"iso5817-2023-{level}": f"iso5817-{level}" for level in "bcd"}
+#: A rule that names no joint holds for these. The limit on a butt weld's toe would reject every fillet.
+_USUAL_JOINT = dict.fromkeys(FILLET_KINDS, "fillet") | {"toe_angle": "butt"}
+_CHOICES = {
+    "where": ("surface", "inside", "anywhere"),
+    "shape": ("any", "elongated", "rounded"),
+    "joint": ("butt", "fillet", "any"),
+}
 
 
-def standard_of(job: Job, inside: bool = False) -> Standard:
-    """The job's standard, with the rules that may hold for its wall, on the surface or `inside` the weld."""
+def standard_of(job: Job, inside: bool = False, joint: str = "butt") -> Standard:
+    """The job's standard, with the rules that may hold for its wall and `joint`, on the surface or `inside`."""
     name = job.standard or _DEFAULT
     if name.lower() not in _shipped() and not Path(name).is_file():
         raise InputError(f"--standard {name} is not one of {', '.join(_shipped())}, nor a limits file")
@@ -28,9 +35,11 @@ def standard_of(job: Job, inside: bool = False) -> Standard:
     wall = job.wall_mm
     rules = [rule for rule in standard.rules if wall is None or rule.wall_over < wall <= rule.wall_up_to]
     rules = [rule for rule in rules if rule.where != ("surface" if inside else "inside")]
+    rules = [rule for rule in rules if rule.joint in (joint, "any")]
     if job.spatter_mm is not None:
         rules.append(Rule("spatter", "the job's limit on spatter", limit=Limit(fixed=job.spatter_mm)))
-    return replace(standard, rules=tuple(rules), wall=wall, inside=inside)
+    throat = job.throat_mm if joint == "fillet" else None
+    return replace(standard, rules=tuple(rules), wall=wall, inside=inside, throat=throat)
 
 
 def shipped_name(text: str) -> str | None:
@@ -99,12 +108,12 @@ def _rule(entry: Any) -> Rule:
     values = _checked(entry, Rule)
     if values.get("kind") not in ISO6520:
         raise ValueError(f"kind must be one of {', '.join(ISO6520)}")
-    rule = Rule(**{"rule": values["kind"]} | values)
+    rule = Rule(**{"rule": values["kind"], "joint": _USUAL_JOINT.get(values["kind"], "any")} | values)
     if not set(rule.summed_with) <= set(ISO6520):
         raise ValueError(f"summed_with must name kinds among {', '.join(ISO6520)}")
     if rule.summed_with and not rule.window:
         raise ValueError("summed_with needs a `window`")
-    for key, choices in (("where", ("surface", "inside", "anywhere")), ("shape", ("any", "elongated", "rounded"))):
+    for key, choices in _CHOICES.items():
         if getattr(rule, key) not in choices:
             raise ValueError(f"{key} must be one of {', '.join(choices)}")
     if rule.measure == "area_percent" and not (rule.where == "inside" and 0 < (rule.window or 0) < math.inf):

@@ -10,6 +10,12 @@ SHAPE_MEASURES = {
     "excess": ("height_mm", "lesser_height_mm"),
     "misalignment": ("height_mm",),
     "toe_angle": ("toe_angle_deg",),
+    "gouge": ("depth_mm",),
+    "dent": ("depth_mm",),
+    "convexity": ("height_mm",),
+    "asymmetry": ("height_mm",),
+    "insufficient_throat": ("depth_mm",),
+    "excess_throat": ("height_mm",),
 }
 #: A limit on length that names no depth must at least count hollows from this one, as API 1104's does.
 _UNSTATED_DEPTH_MM = 0.4
@@ -17,19 +23,21 @@ _UNSTATED_DEPTH_MM = 0.4
 
 @dataclass(frozen=True)
 class Limit:
-    """min(fixed + wall × the wall + width × the cap's width + weld × the weld's length, max)."""
+    """min(fixed + wall × the wall + width × the cap's width + weld × its length + throat × its throat, max)."""
 
     fixed: float = 0.0
     wall: float = 0.0
     width: float = 0.0
     weld: float = 0.0
+    throat: float = 0.0
     max: float = math.inf
 
-    def at(self, wall: float | None, width: float | None = None, weld: float | None = None) -> float | None:
-        """None if it needs something that is unknown."""
-        terms = [
-            (share, value) for share, value in ((self.wall, wall), (self.width, width), (self.weld, weld)) if share
-        ]
+    def at(
+        self, wall: float | None, width: float | None = None, weld: float | None = None, throat: float | None = None
+    ) -> float | None:
+        """None if it needs something that is unknown. `throat` is a fillet's design throat."""
+        every = (self.wall, wall), (self.width, width), (self.weld, weld), (self.throat, throat)
+        terms = [(share, value) for share, value in every if share]
         if any(value is None for _, value in terms):
             return None
         return round(min(self.fixed + sum(share * (value or 0) for share, value in terms), self.max), 6)
@@ -59,6 +67,8 @@ class Rule:
     confirmed: bool = True
     #: Further kinds whose lengths go into the same sum.
     summed_with: tuple[str, ...] = ()
+    #: The welds that it holds for: butt, fillet or any.
+    joint: str = "any"
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -79,6 +89,8 @@ class Standard:
     wall: float | None
     #: Whether these are the rules for radiographs.
     inside: bool = False
+    #: The design throat, if these are the rules for fillet welds and it was given.
+    throat: float | None = None
 
     def rules_for(self, kind: str) -> list[Rule]:
         return [rule for rule in self.rules if kind in rule.kinds]
@@ -94,7 +106,7 @@ class Standard:
             if rule.forbidden:
                 limits.append(0.0)
             elif rule.limit and rule.measure in SHAPE_MEASURES[kind]:
-                limits.append(rule.limit.at(self.wall, width))
+                limits.append(rule.limit.at(self.wall, width, throat=self.throat))
         known = [limit for limit in limits if limit is not None]
         return (max if kind == "toe_angle" else min)(known, default=None)
 

@@ -46,3 +46,6 @@ rules:
     window: .inf
     limit: {weld: 0.08}
     confirmed: false
+  # Fillet welds. These figures are those of its test welds, so on a production weld they only advise.
+  - {kind: convexity, rule: "fillet convexity, as for test welds", measure: height_mm, limit: {fixed: 1.6}, advisory: true, confirmed: false}
+  - {kind: asymmetry, rule: "difference of a fillet's legs, as for test welds", measure: height_mm, limit: {fixed: 1.6}, advisory: true, confirmed: false}

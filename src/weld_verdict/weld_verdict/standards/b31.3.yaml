@@ -20,3 +20,8 @@ rules:
   - {kind: inclusion, rule: "G: slag, length", where: inside, measure: length_mm, limit: {wall: 2}, confirmed: false}
   - {kind: inclusion, rule: "G: slag, width", where: inside, measure: width_mm, limit: {wall: 0.5, max: 3}, confirmed: false}
   - {kind: inclusion, rule: "G: slag, in any 150 mm", where: inside, window: 150, limit: {wall: 4}, confirmed: false}
+  # Fillet welds. The table's L holds for them; that it is measured as convexity is unconfirmed.
+  - {kind: convexity, rule: "L: reinforcement of a fillet", wall_up_to: 6, measure: height_mm, limit: {fixed: 1.5}, confirmed: false}
+  - {kind: convexity, rule: "L: reinforcement of a fillet", wall_over: 6, wall_up_to: 13, measure: height_mm, limit: {fixed: 3}, confirmed: false}
+  - {kind: convexity, rule: "L: reinforcement of a fillet", wall_over: 13, wall_up_to: 25, measure: height_mm, limit: {fixed: 4}, confirmed: false}
+  - {kind: convexity, rule: "L: reinforcement of a fillet", wall_over: 25, measure: height_mm, limit: {fixed: 5}, confirmed: false}

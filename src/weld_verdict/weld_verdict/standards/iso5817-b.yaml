@@ -1,4 +1,4 @@
-# Imperfections of butt welds. Lengths are in millimetres; docs/standards.md gives the format.
+# Imperfections of butt and fillet welds. Lengths are in millimetres; docs/standards.md gives the format.
 title: ISO 5817:2014 level B
 cannot_see:
   - anything at the root or under the surface
@@ -26,3 +26,9 @@ rules:
   - {kind: cluster, rule: "2013 clustered porosity", where: inside, measure: length_mm, limit: {width: 0.5, max: 15}, confirmed: false}
   - {kind: inclusion, rule: "301 slag, width", where: inside, measure: width_mm, limit: {wall: 0.2, max: 2}, confirmed: false}
   - {kind: inclusion, rule: "301 slag, length", where: inside, measure: length_mm, limit: {wall: 1, max: 25}, confirmed: false}
+  # Fillet welds.
+  - {kind: convexity, rule: "503 excessive convexity", measure: height_mm, limit: {fixed: 1, width: 0.1, max: 3}}
+  - {kind: toe_angle, rule: "505 incorrect weld toe", joint: fillet, measure: toe_angle_deg, at_least: true, limit: {fixed: 110}}
+  - {kind: asymmetry, rule: "512 excessive asymmetry, unless the drawing asks for unequal legs", measure: height_mm, limit: {fixed: 1.5, throat: 0.15}}
+  - {kind: insufficient_throat, rule: "5213 insufficient throat thickness", measure: depth_mm, limit: {fixed: 0}}
+  - {kind: excess_throat, rule: "5214 excessive throat thickness", measure: height_mm, limit: {fixed: 1, throat: 0.15, max: 3}}
