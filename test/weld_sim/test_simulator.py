@@ -33,5 +33,5 @@ def test_flaws_have_their_stated_sizes():
 
 
 def test_an_unknown_flaw_is_named():
-    with pytest.raises(InputError, match="'dent' is not one of"):
-        draw_scenario(Simulation(flaws="crack,dent"))
+    with pytest.raises(InputError, match="'rust' is not one of"):
+        draw_scenario(Simulation(flaws="crack,rust"))

@@ -12,6 +12,7 @@ from weld_core.frames import BASE, Mounts
 from weld_core.samples import Angle, Camera, Fix, Frame, Loss, Mount, TrueTime
 from weld_imu_gps.place import Place, Whereabouts
 from weld_surface.canvas import STATION_MM, Canvas, Sheet
+from weld_surface.delay import Delay, measure_delay, retime_angles
 from weld_surface.tracking import PIECE_STRIDE, Track
 from weld_surface.view import View
 from weld_surface.views.clarity import toe_noise
@@ -80,6 +81,8 @@ class Ring:
     spans: np.ndarray
     #: The least that a height's noise may be taken for: depth that comes in steps looks smoother than it is true.
     least_noise: float = 0.0
+    #: How long after the left camera the right one was found to expose, beyond what their stamps say.
+    camera_delay_s: float = 0.0
 
     @property
     def stations(self) -> int:
@@ -226,7 +229,9 @@ class RingBuilder:
         return Ring(layout, sheet, np.zeros(len(sheet.weld), bool), 0.0, 0.0, None, (), np.empty((0, 2)))
 
     def finish(self) -> Survey:
-        ring = self._ring()
+        delay = measure_delay(self._track, self._surveyor)
+        retime_angles(self._track, delay)
+        ring = self._ring(delay)
         if ring is None and self._surveyor and self._surveyor.unreadable:
             raise self._surveyor.unreadable
         notes = [f"{count} keyframes were not used: {reason}" for reason, count in self._unusable.most_common()]
@@ -236,7 +241,7 @@ class RingBuilder:
             notes.append(f"Angles run from the start mark: {self._why_no_top()}")
         if not (ring or notes):
             notes.append("No left frame had a right frame within a second of it")
-        notes += self._keyframes.notes()
+        notes += delay.notes() + self._keyframes.notes()
         if self._loss:
             notes.append(f"The recording is not whole, so it cannot be accepted: {self._loss}")
         return Survey(ring, tuple(notes), self._place.finish())
@@ -251,7 +256,7 @@ class RingBuilder:
             return "the pipe is too steep for gravity to show the top"
         return "the IMU disagrees with the pictures; it may be upside down, or otherwise not as /tf_static says"
 
-    def _ring(self) -> Ring | None:
+    def _ring(self, delay: Delay) -> Ring | None:
         layout, track = self.layout(), self._track
         if layout is None:
             return None
@@ -269,7 +274,7 @@ class RingBuilder:
             disagreement = by_gravity if by_gravity > _GRAVITY_ERROR else disagreement
         spans = np.array(track.spans)
         least_noise = self._surveyor.depth_step_mm / 7 if self._surveyor else 0.0
-        faults = []
+        faults = delay.faults()
         if disagreement > 0.025 + 3 * self._curvature_error():
             faults.append(f"the lap's length and the pipe's curvature disagree by {disagreement:.1%}; calibrate again")
         disagreement = max(disagreement - self._curvature_error(), 0)
@@ -286,6 +291,7 @@ class RingBuilder:
             tuple(faults),
             spans,
             least_noise,
+            delay.seconds,
         )
 
     def _folded(self, layout: Layout, stations: int) -> Sheet:
