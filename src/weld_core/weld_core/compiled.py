@@ -13,6 +13,7 @@ from typing import Any
 import numba
 import numba.extending
 import numpy as np
+from numba.core.caching import FunctionCache
 
 
 def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -26,9 +27,22 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     others = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_BySource.__name__}"
     try:
-        return numba.njit(cache=cache_folder() is not None, **defaults | options)(function)
+        loop = numba.njit(**defaults | options)(function)
+        if cache_folder() and numba.extending.is_jitted(loop):
+            loop._cache = (FunctionCache if options.get("_nrt", True) else _BareCache)(function)
+        return loop
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = others
+
+
+class _BareCache(FunctionCache):
+    """Numba sets up its whole compiler, and imports much of SciPy, even to load from its cache, which takes 0.3 s.
+
+    A loop that makes no arrays of its own (`_nrt=False`) needs none of that.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return self._load_overload(sig, target_context)
 
 
 @cache

@@ -29,7 +29,8 @@ class LapPipeline:
         self._voters = voters
         self._angle, self._ring = LapAngle(), RingBuilder()
         self._judge = Judge(job, settings)
-        self._pool = ThreadPoolExecutor(max(cores() - 1, 1))
+        # As many as there are cores: the stereo stage leaves its own idle whenever it waits for the voters.
+        self._pool = ThreadPoolExecutor(cores())
         self._waiting: deque[Future[list[Ballot]]] = deque()
 
     def add(self, sample: Sample) -> None:
