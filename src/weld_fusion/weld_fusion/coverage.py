@@ -11,14 +11,17 @@ from weld_core.filters import ring_runs, shrink
 from weld_core.findings import Ballot, Finding
 from weld_core.kinds import FINEST_CRACK_MM, VOTERS
 from weld_fusion.shape_flaws import NO_WELD, SHALLOWEST_MM, undercut_floor, underfill_floor
+from weld_surface.beside import BESIDE, BESIDE_STEP_MM, NOISIEST_MM
 from weld_surface.profile import Profile
 from weld_surface.ring import Ring
 from weld_surface.view import CELL_MM, STATION
 from weld_verdict.evidence import Arc
 from weld_verdict.limits.standard import Standard
 
-#: The band that must be seen reaches this far beyond each toe.
+#: Every height must be known out to this far beyond each toe.
 _BEYOND_TOE_MM = 1.5
+#: Further out, a patch of this many stations by this many millimetres with no good heights could hide a gouge.
+_GOUGE_PATCH = (10, 3.0)
 #: Blur makes a groove look shallower, so the gauge must call hollows from this share of the depth that counts.
 _MARGIN = 0.8
 #: The ring gives a finest crack of over this width where no view showed anything.
@@ -49,8 +52,10 @@ def coverage_of(
     """A pore is black and has no depth, so what `spots` darken counts as seen. `shapes` are the gauge's findings."""
     finest = ring.sheet.finest_crack
     y = (np.arange(finest.shape[1]) + 0.5) * STATION * CELL_MM
-    band = (y > profile.toes[0, :, None] - _BEYOND_TOE_MM) & (y < profile.toes[1, :, None] + _BEYOND_TOE_MM)
+    low, high = profile.toes[0, :, None] - y, y - profile.toes[1, :, None]
+    band = (low < profile.beside[0].band_mm) & (high < profile.beside[1].band_mm)
     band &= ~_darkened(ring, band, y - profile.centre, spots)
+    weld = band & (np.maximum(low, high) < _BEYOND_TOE_MM)
     no_depth = shrink(np.isnan(profile.relief) * 1.0, 1, STATION) > 0.5
     floor = undercut_floor(profile)
     reasons = {fault: np.ones(ring.stations, bool) for fault in ring.faults} | {
@@ -60,7 +65,8 @@ def coverage_of(
         NO_WELD: ~profile.found,
         "glare or darkness": _patches(band & (finest > _NOTHING_SHOWN_MM)),
         f"too blurred or coarse to show a {FINEST_CRACK_MM} mm crack": _patches(band & (finest > FINEST_CRACK_MM)),
-        "its depth could not be measured": _patches(band & no_depth),
+        "its depth could not be measured": _patches(weld & no_depth),
+        "the depth beside the weld could not be measured": _may_hide_gouge(profile),
         "too much depth noise to show the shallowest undercut that counts": floor > _needed(standard, "undercut"),
         "too much depth noise to show the shallowest underfill that counts": _may_hide_underfill(
             ring, profile, standard, shapes
@@ -120,6 +126,16 @@ def _may_hide_underfill(ring: Ring, profile: Profile, standard: Standard, shapes
     flags = (floor > needed) & (profile.underfill + floor > needed)
     for shape in (each for each in shapes if each.kind == "underfill"):
         flags[_stations(ring, shape.box[1] - _FLANK_MM, shape.box[3] + _FLANK_MM)] = False
+    return flags
+
+
+def _may_hide_gouge(profile: Profile) -> np.ndarray:
+    stations, across_mm = _GOUGE_PATCH
+    patch = np.ones((stations, round(across_mm / BESIDE_STEP_MM)), np.uint8)
+    flags = np.zeros(len(profile.found), bool)
+    for side in profile.beside:
+        noisy = np.pad((side.noise > NOISIEST_MM) & (side.band_mm > BESIDE), ((stations, stations), (0, 0)), "wrap")
+        flags |= cv2.morphologyEx(noisy.view(np.uint8), cv2.MORPH_OPEN, patch)[stations:-stations].any(1)
     return flags
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from weld_core.filters import ring_mean, ring_runs
 from weld_core.findings import Finding
+from weld_core.kinds import DAMAGE_KINDS
+from weld_fusion.damage import damage_of
 from weld_surface.profile import AVERAGED, AVERAGED_LONG, Profile
 from weld_verdict.evidence import Arc
 from weld_verdict.limits.standard import Standard
@@ -53,7 +55,7 @@ def beside_unseen_arcs(shape: Finding, unseen: Sequence[Arc], around: float) -> 
         wild = any(share for _, share in shares)
     else:
         wild = sum(share for reason, share in shares if reason == NO_WELD) > _WILD_SHARE
-    return replace(shape, confirmed=False) if wild and shape.kind in ("undercut", "underfill") else shape
+    return replace(shape, confirmed=False) if wild and shape.kind in ("undercut", "underfill", *DAMAGE_KINDS) else shape
 
 
 class ShapeGauge:
@@ -76,7 +78,7 @@ class ShapeGauge:
                 sizes, uncertainties = host.sizes | {"toe_angle_deg": angle}, toe.uncertainties | host.uncertainties
                 excess[index] = replace(host, also=("toe_angle",), sizes=sizes, uncertainties=uncertainties)
             found += [] if hosts else [toe]
-        return found + excess
+        return found + excess + damage_of(self._profile)
 
     def _is_rim(self, cut: Finding, underfills: Sequence[Finding]) -> bool:
         """Whether a groove is only the edge of a sunken cap. One that is deep enough for a rule to count never is."""

@@ -80,7 +80,8 @@ def _section(fitting: Fitting, beyond: np.ndarray, diameter_mm: float) -> dict[i
     size = abs(fitting.size_mm)
     length = size / max(fitting.slope, 1e-3)
     if fitting.kind == "elbow":
-        return {OFFSET: (beyond**2 / (2 * size)).clip(max=0.4 * diameter_mm)}
+        hidden = min(fitting.land_mm, 0) ** 2  # The curve may begin under the weld, which fills it.
+        return {OFFSET: ((beyond**2 - hidden) / (2 * size)).clip(0, 0.4 * diameter_mm)}
     if fitting.kind == "tee":
         return {CROTCH: (beyond**2 / (2 * size)).clip(max=_HIGHEST_CROTCH_MM)}
     if fitting.kind == "wall_step":

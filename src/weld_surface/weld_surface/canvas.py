@@ -116,19 +116,23 @@ def _sheet_of(view: View) -> tuple[int, Sheet]:
     rows = stations * STATION
     # A view counts for less towards its ends, so that the joins do not show.
     share = np.sin(np.pi * (np.arange(stations, dtype=np.float32) + 0.5) / stations)
-    known = np.isfinite(view.height).astype(np.float32)
+    bare = (np.arange(COLUMNS) >= view.steel[0]) & (np.arange(COLUMNS) < view.steel[1])
+    known, weight = (np.isfinite(view.height) & bare).astype(np.float32), view.weight * bare
     sheet = Sheet.blank(0)
-    moment = view.weight * view.raw_height
     evidence, smoothed = (
         shrink(_moved(cv2.merge(layers), down, across, rows), STATION, 1)
-        for layers in ([view.weight, moment], [known, cv2.patchNaNs(view.height.copy())])
+        for layers in ([weight, weight * view.raw_height], [known, cv2.patchNaNs(view.height * known)])
     )
     sheet.evidence = evidence * STATION * share[:, None, None] ** 0.25
     trusted = blur(evidence[..., 0], (5, 9)) + 0.05
     sheet.smoothed = smoothed * (share[:, None] * trusted / (trusted + 5) * 20)[..., None]
     sheet.weld = share[:, None] * ([1, view.weld[0] + across, view.weld[1] + across] if view.weld else [0, 0, 0])
     sheet.finest_crack = _moved(
-        view.finest_crack.clip(max=99), round(down / STATION), round(across / STATION), stations, 99
+        np.where(bare[STATION // 2 :: STATION], view.finest_crack.clip(max=99), 99),
+        round(down / STATION),
+        round(across / STATION),
+        stations,
+        99,
     )
     sheet.colour = _moved(view.colour, down, across, rows).reshape(stations, STATION, COLUMNS, 3)
     sheet.colour_share = share**6 + 1e-9

@@ -6,6 +6,10 @@ import cv2
 import numpy as np
 
 from weld_core.filters import ring_fill, ring_mean, ring_median, ring_runs
+from weld_surface.beside import Beside, beside_of
+from weld_surface.fittings import TOE_ZONE_MM
+from weld_surface.maps import Y, along_edge, at, beyond, pooled_heights, smooth, zone_noise
+from weld_surface.parents import parents_of
 from weld_surface.ring import Ring
 from weld_surface.view import CELL_MM, COLUMNS
 
@@ -13,18 +17,14 @@ from weld_surface.view import CELL_MM, COLUMNS
 AVERAGED = 5
 #: Where the steel has little texture, only a longer average tells an undercut from noise.
 AVERAGED_LONG = 15
-#: The parent surface is fitted between these distances from the weld's edge.
-_PARENT_MM = (3.0, 15.0)
 #: An undercut is sought from this far inside a toe to this far outside it.
-_TOE_ZONE_MM = (1.5, 3.0)
+_TOE_ZONE_MM = (1.5, TOE_ZONE_MM)
 _LEAST_CAP_MM = 0.25
-_NO_MEASURE_MM = 9.0
 #: A cap passes through zero on its way into an underfill; a longer flat stretch is no weld.
 _LONGEST_FLAT = 12
 
 #: Places across the cap, as shares of its width.
 LANES = np.linspace(0.06, 0.94, 40)
-_Y = ((np.arange(COLUMNS) + 0.5) * CELL_MM).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Profile:
     noise: np.ndarray
     scale_uncertainty: float
     station_mm: float
+    #: The parent metal beyond each toe.
+    beside: tuple[Beside, ...]
 
     @property
     def width(self) -> np.ndarray:
@@ -89,71 +91,26 @@ class Profile:
     @property
     def centre(self) -> float:
         """The weld's mean centre line."""
-        return float(self.toes.mean(0)[self.found].mean()) if self.found.any() else float(_Y.mean())
-
-
-def _smooth(values: np.ndarray, stations: int, across_mm: float) -> np.ndarray:
-    padded = values.take(np.arange(-stations, len(values) + stations), axis=0, mode="wrap")
-    across = cv2.getGaussianKernel(2 * round(3 * across_mm / CELL_MM) + 1, across_mm / CELL_MM)
-    return cv2.sepFilter2D(padded, -1, across, np.full(stations, 1 / stations))[stations:-stations]
-
-
-def _heights(ring: Ring, stations: int, across_mm: float) -> tuple[np.ndarray, np.ndarray]:
-    """Heights pooled over a window, and their variance as the pixels' weights predict it."""
-    share, total = cv2.split(ring.sheet.smoothed)
-    weight, moment = cv2.split(ring.sheet.evidence)
-    broad = _smooth(total, stations, 0.5) / (_smooth(share, stations, 0.5) + 1e-9)
-    # Pooling what the pixels ask for beyond a broad surface keeps flanks true where the texture is uneven.
-    pooled = _smooth(weight, stations, across_mm) + 0.5
-    return broad + _smooth(moment - weight * broad, stations, across_mm) / pooled, 1 / (stations * pooled)
-
-
-def _parent(height: np.ndarray, known: np.ndarray, edge: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """One side's parent surface, carried on under the weld, and the stations that show enough of it."""
-    out = (_Y - edge[:, None].astype(np.float32)) * side
-    inside = (out > _PARENT_MM[0]) & (out < _PARENT_MM[1]) & known
-    enough = inside.sum(1) * CELL_MM > 5
-    weight = inside.astype(np.float32)
-    for _ in range(2):
-        count = weight.sum(1) + 1e-9
-        middle, level = weight @ _Y / count, (weight * height).sum(1) / count
-        lever = _Y - middle[:, None].astype(np.float32)
-        slope = (weight * lever * height).sum(1) / ((weight * lever * lever).sum(1) + 1e-9)
-        # The medians are long enough to pass over a long seam where it meets the weld.
-        slope = ring_mean(ring_median(ring_fill(slope, enough), 41), 41)
-        at_edge = ring_mean(ring_median(ring_fill(level + slope * (edge - middle), enough), 41), 9)
-        surface = (at_edge[:, None] + slope[:, None] * side * out).astype(np.float32)
-        weight = inside / (1 + ((height - surface) / np.float32(0.2)) ** 4)  # Spatter is not parent metal.
-    return surface, enough
+        return float(self.toes.mean(0)[self.found].mean()) if self.found.any() else float(Y.mean())
 
 
 def _toe(bump: np.ndarray, peak: np.ndarray, edges: np.ndarray, side: int) -> np.ndarray:
     """Follow a flank down to 30 % and 15 % of its peak, and on in a straight line to the parent."""
-    out = (_Y - edges.mean(0)[:, None]) * side
+    out = (Y - edges.mean(0)[:, None]) * side
     near = (out > 0) & (out < (edges[1] - edges[0])[:, None] / 2 + 1)
     levels = []
     for share in (0.3, 0.15):
         above = near & (bump > share * peak[:, None])
         last = (np.argmax(above, 1) if side < 0 else COLUMNS - 1 - np.argmax(above[:, ::-1], 1)).clip(1, COLUMNS - 2)
-        inner, outer = _at(bump, last), _at(bump, last + side)
-        place = _Y[last] + side * CELL_MM * ((inner - share * peak) / (inner - outer + 1e-9)).clip(0, 1)
+        inner, outer = at(bump, Y[last]), at(bump, Y[last + side])
+        place = Y[last] + side * CELL_MM * ((inner - share * peak) / (inner - outer + 1e-9)).clip(0, 1)
         levels.append(np.where(above.any(1), place, np.nan))
     return 2 * levels[1] - levels[0]
 
 
-def _at(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return values[np.arange(len(values)), columns.clip(0, COLUMNS - 1)]
-
-
-def _column(y: np.ndarray) -> np.ndarray:
-    return (y / CELL_MM).astype(int)
-
-
 def in_lanes(values: np.ndarray, toes: np.ndarray) -> np.ndarray:
     """A map with one row a station, straightened so that its columns are the LANES from toe to toe."""
-    columns = ((toes[0, :, None] + (toes[1] - toes[0])[:, None] * LANES) / CELL_MM - 0.5).astype(np.float32)
-    rows = np.repeat(np.arange(len(values), dtype=np.float32)[:, None], len(LANES), axis=1)
-    return cv2.remap(values.astype(np.float32), columns, rows, cv2.INTER_LINEAR)
+    return along_edge(values, toes[0, :, None] + (toes[1] - toes[0])[:, None] * LANES)
 
 
 def usual_sections(sections: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -164,24 +121,22 @@ def usual_sections(sections: np.ndarray, found: np.ndarray) -> np.ndarray:
 
 def gauge(ring: Ring) -> Profile:
     known = ring.sheet.smoothed[..., 0] > 0.01
-    height, variance = _heights(ring, AVERAGED, 0.22)
+    height, variance = pooled_heights(ring.sheet, AVERAGED, 0.22)
     shown = ring.sheet.weld[:, 0] > 0
     edges = ring.sheet.weld[:, 1:].T / (ring.sheet.weld[:, 0] + 1e-12) * CELL_MM
-    edges = np.array([ring_fill(edge, shown) if shown.any() else np.full(ring.stations, _Y.mean()) for edge in edges])
-    (low_side, low_seen), (high_side, high_seen) = (
-        _parent(height, known, edges[0], -1),
-        _parent(height, known, edges[1], 1),
-    )
-    ramp = ((_Y - edges[0, :, None]) / (edges[1] - edges[0] + 1e-3)[:, None]).clip(0, 1).astype(np.float32)
+    edges = np.array([ring_fill(edge, shown) if shown.any() else np.full(ring.stations, Y.mean()) for edge in edges])
+    low, high = parents_of(height, known, edges)
+    low_side, high_side = low.surface, high.surface
+    ramp = ((Y - edges[0, :, None]) / (edges[1] - edges[0] + 1e-3)[:, None]).clip(0, 1).astype(np.float32)
     parent = low_side + ramp * (high_side - low_side)
 
-    rounded = _smooth(height, 1, 0.6)
+    rounded = smooth(height, 1, 0.6)
     core = np.abs(ramp - 0.5) < 0.3
     crest, trough = (np.where(core, sign * (rounded - parent), 0).max(1) for sign in (1, -1))
     # Across a large step, a ramp that is a little out of place makes a trough beside a sound cap.
-    step = np.abs(_at(high_side - low_side, _column(edges.mean(0))))
+    step = np.abs(at(high_side - low_side, edges.mean(0)))
     sign, peak = np.where(trough > np.maximum(crest, step / 2), -1, 1), np.maximum(crest, trough)
-    measured = shown & low_seen & high_seen
+    measured = shown & low.seen & high.seen
     raised = measured & (peak > _LEAST_CAP_MM)
     found = raised.copy()
     for run in ring_runs(~raised):
@@ -194,12 +149,12 @@ def gauge(ring: Ring) -> Profile:
         if sure.any():
             toes[index] = ring_mean(ring_median(ring_fill(toe, sure), 11), 5)
 
-    middle = _column(toes.mean(0))
-    levels = _at(low_side, middle), _at(high_side, middle)
-    across = np.abs(_Y - toes.mean(0)[:, None]) / ((toes[1] - toes[0])[:, None] / 2 + 1e-3)
-    noise = _noise(rounded - parent, _smooth(variance, 1, 0.6), (across < 0.7) & known, found, AVERAGED)
+    middle = toes.mean(0)
+    levels = at(low_side, middle), at(high_side, middle)
+    across = np.abs(Y - toes.mean(0)[:, None]) / ((toes[1] - toes[0])[:, None] / 2 + 1e-3)
+    noise = zone_noise(rounded - parent, smooth(variance, 1, 0.6), (across < 0.7) & known, found, AVERAGED)
     noise = noise.clip(ring.least_noise)
-    sections = in_lanes(_smooth(height, 1, 0.35) - parent, toes)
+    sections = in_lanes(smooth(height, 1, 0.35) - parent, toes)
     usual = usual_sections(sections, found)
     # A section is its lap's usual one, scaled, plus whatever else stands clear of the noise.
     rest = cv2.GaussianBlur(sections - usual, (7, 1), 1.6)
@@ -213,15 +168,15 @@ def gauge(ring: Ring) -> Profile:
     grooves = []
     for stations, (pooled, predicted) in (
         (AVERAGED, (height, variance)),
-        (AVERAGED_LONG, _heights(ring, AVERAGED_LONG, 0.22)),
+        (AVERAGED_LONG, pooled_heights(ring.sheet, AVERAGED_LONG, 0.22)),
     ):
         for index, (own, side) in enumerate(((low_side, -1), (high_side, 1))):
             depth, y, zone = _undercut(np.where(sure, pooled, np.maximum(pooled, own)), own, toes, side)
-            scatter = _noise(pooled - own, predicted, zone & known, found, stations)
+            scatter = zone_noise(pooled - own, predicted, zone & known, found, stations)
             grooves.append(Groove(index, stations, depth * found, y, scatter.clip(ring.least_noise)))
     angles = [_toe_angle(height - own, toes, side) for own, side in ((low_side, -1), (high_side, 1))]
     return Profile(
-        relief=np.where(known, _heights(ring, 1, 0.4)[0] - parent, np.float32(np.nan)),
+        relief=np.where(known, pooled_heights(ring.sheet, 1, 0.4)[0] - parent, np.float32(np.nan)),
         found=found,
         toes=toes,
         cap_height=np.where(sign > 0, top, bottom) * found,
@@ -232,6 +187,7 @@ def gauge(ring: Ring) -> Profile:
         noise=noise,
         scale_uncertainty=ring.scale_uncertainty,
         station_mm=ring.station_mm,
+        beside=tuple(beside_of(ring.sheet, parent, sure, toes, found)),
     )
 
 
@@ -241,31 +197,22 @@ def _undercut(height: np.ndarray, parent: np.ndarray, toes: np.ndarray, side: in
     A surface that only falls towards the weld's middle has no groove.
     """
     toe = toes[(side + 1) // 2]
-    out = (_Y - toe[:, None].astype(np.float32)) * side
+    out = beyond(toe, side)
     own_half = out > -(toes[1] - toes[0])[:, None] / 2
     wall = np.maximum.accumulate(np.where(own_half, height, -9)[:, ::side], axis=1)[:, ::side]
     depth = np.minimum(parent - height, 2 * (wall - height))
+    # Nor has one that goes on falling beyond the zone, into a gouge.
+    outer_wall = np.maximum.accumulate(np.where(out < _TOE_ZONE_MM[1] + 1.5, height, -9)[:, ::-side], axis=1)[
+        :, ::-side
+    ]
+    depth = np.where(outer_wall > height, depth, 0)
     depth = np.where((out > -_TOE_ZONE_MM[0]) & (out < _TOE_ZONE_MM[1]), depth, 0)
     deepest = depth.argmax(1)
-    return _at(depth, deepest), _Y[deepest], (out > 0) & (out < _TOE_ZONE_MM[1])
+    return depth.max(1), Y[deepest], (out > 0) & (out < _TOE_ZONE_MM[1])
 
 
 def _toe_angle(rise: np.ndarray, toes: np.ndarray, side: int) -> np.ndarray:
     """Through the air, between the parent and the chord over the flank's first 1.4 mm; a flush cap is 180°."""
     toe = toes[(side + 1) // 2]
-    chords = [
-        _at(rise, _column(toe - side * (start + 1.4))) - _at(rise, _column(toe - side * start)).clip(0)
-        for start in (0.0, 0.4)
-    ]
+    chords = [at(rise, toe - side * (start + 1.4)) - at(rise, toe - side * start).clip(0) for start in (0.0, 0.4)]
     return 180 - np.degrees(np.arctan(ring_median(np.maximum(*chords), 7).clip(0) / 1.4))
-
-
-def _noise(relief: np.ndarray, variance: np.ndarray, zone: np.ndarray, found: np.ndarray, stations: int) -> np.ndarray:
-    """What the pixels' weights predict for a zone, scaled to the roughness that the lap really shows there."""
-    predicted = ring_mean(np.sqrt(np.where(zone, variance, 0).sum(1) / (zone.sum(1) + 1e-9)), 5) + 1e-9
-    usable = zone & found[:, None]
-    if not usable.any():
-        return np.full(len(found), _NO_MEASURE_MM)
-    rough = relief - (np.roll(relief, stations, 0) + np.roll(relief, -stations, 0)) / 2
-    scale = 1.48 / np.sqrt(1.5) * np.median((np.abs(rough) / predicted[:, None])[usable])
-    return np.where(zone.any(1), predicted * scale, np.inf).clip(max=_NO_MEASURE_MM)

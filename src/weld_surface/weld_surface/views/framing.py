@@ -1,17 +1,20 @@
 """Where the pipe and its weld lie in a pair's pictures, and the cells that a view is unrolled on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from weld_stereo.rectification import Rectifier
+from weld_surface.fittings import OUT, fit_side
 from weld_surface.view import CELL_MM, COLUMNS, STATION
-from weld_surface.views.cylinder import Cylinder, fit_cylinder
+from weld_surface.views.cylinder import Cylinder, fit_pipe
 from weld_surface.views.unrolling import Grid
-from weld_surface.views.weld_finder import find_weld
+from weld_surface.views.weld_finder import bare_steel, find_weld, usual_section
 
-_STEEPEST_SIGHT, _STEEPEST_FIT = np.radians([40, 45])
+_STEEPEST_SIGHT = np.radians(40)
 _LONGEST_HALF_MM = 40.0
+#: The most that the views' middle moves along the pipe from one to the next.
+_FOLLOW_MM = 1.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Framer:
     """It remembers where the weld lay in the last view."""
 
     def __init__(self) -> None:
-        #: The weld's edges in the last view, and the middle of every view, as y in base_link.
+        #: Its edges, as y in base_link.
         self._weld: tuple[float, float] | None = None
         self._middle: float | None = None
 
@@ -42,24 +45,31 @@ class Framer:
         points = points[np.isfinite(points[:, 2])] @ mount[:3, :3].T + mount[:3, 3]
         # Where the weld lies improves the fit, and the fit shows where it lies: a first sight of it takes two rounds.
         for _ in range(1 if self._weld else 2):
-            pipe = _fit_facing(points, self._weld, mount[:3, 3])
+            pipe = fit_pipe(points, self._weld, mount[:3, 3])
+            self._weld = None
             if pipe is None:
-                self._weld = None
                 return None
             angles, axial = self._cells(pipe, points, rectifier, mount)
-            grid = Grid(rectifier, mount, pipe, angles, axial)
-            coarse = grid.coarse_heights(disparity)
-            weld = find_weld(coarse)
-            if weld is None:
-                self._weld = None
+            coarse = Grid(rectifier, mount, pipe, angles, axial).coarse_heights(disparity)
+            if (weld := find_weld(coarse)) is None:
                 break
-            skew = pipe.pose[1, 2] * pipe.radius
-            self._weld = float(axial[weld[0]] + skew), float(axial[weld[1]] + skew)
-            self._middle = self._middle if self._middle is not None else sum(self._weld) / 2
+            self._follow(axial[list(weld)] + pipe.pose[1, 2] * pipe.radius)
         assert pipe
-        turned = float(angles.mean())
+        turned, steel = float(angles.mean()), (0, COLUMNS)
+        if weld:
+            section = usual_section(coarse)
+            steel = bare_steel(section, weld)
+            lift = _level_at_toes(section, weld, steel)
+            angles = turned + (angles - turned) * pipe.radius / (pipe.radius + lift)
+            pipe, coarse = replace(pipe, radius=pipe.radius + lift), coarse - np.float32(lift)
         middle = (pipe.pose @ [pipe.radius * np.sin(turned), axial.mean(), pipe.radius * np.cos(turned), 1])[:3]
-        return Framing(pipe, grid, coarse, turned, middle, weld, (0, COLUMNS))
+        return Framing(pipe, Grid(rectifier, mount, pipe, angles, axial), coarse, turned, middle, weld, steel)
+
+    def _follow(self, edges: np.ndarray) -> None:
+        """Views keep the weld in their middle as the trolley drifts, but one wrong sighting moves them little."""
+        self._weld = float(edges[0]), float(edges[1])
+        before = edges.mean() if self._middle is None else self._middle
+        self._middle = float(before + np.clip(edges.mean() - before, -_FOLLOW_MM, _FOLLOW_MM))
 
     def _cells(
         self, pipe: Cylinder, points: np.ndarray, rectifier: Rectifier, mount: np.ndarray
@@ -79,12 +89,11 @@ class Framer:
         return angles, middle - pipe.pose[1, 2] * pipe.radius + (np.arange(COLUMNS) - (COLUMNS - 1) / 2) * CELL_MM
 
 
-def _fit_facing(points: np.ndarray, weld: tuple[float, float] | None, eye: np.ndarray) -> Cylinder | None:
-    """Where a small pipe turns away from the cameras, depth is poor: those points are left out."""
-    pipe = fit_cylinder(points[::3], weld)
-    if pipe is None:
-        return None
-    local = pipe.local(points)[:, ::2]
-    sight = pipe.local(eye)[::2] - local
-    facing = (local * sight).sum(1) > np.cos(_STEEPEST_FIT) * np.hypot(*local.T) * np.hypot(*sight.T)
-    return fit_cylinder(points[facing], weld)
+def _level_at_toes(section: np.ndarray, weld: tuple[int, int], steel: tuple[int, int]) -> float:
+    """The mean height of the parent metal at the two toes. All views take their heights from there."""
+    columns = np.arange(len(section)) * 2 + 0.5
+    bare = np.where((columns > steel[0]) & (columns < steel[1]), section, np.nan)
+    places = (edge + side * OUT / CELL_MM for edge, side in zip(weld, (-1, 1), strict=True))
+    fits = [fit_side(np.interp(each, columns, bare, np.nan, np.nan)[None]) for each in places]
+    levels = [float(fit.level[0]) for fit in fits if np.isfinite(fit.misfit[0])]
+    return float(np.mean(levels)) if len(levels) == 2 else 0.0

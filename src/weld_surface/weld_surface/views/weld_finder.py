@@ -1,37 +1,116 @@
-"""Where the weld lies across an unrolled piece of surface."""
+"""Where the weld lies across an unrolled piece of surface, and how far the bare steel reaches beside it."""
 
 import numpy as np
 
+from weld_core.compiled import compiled
 from weld_core.filters import blur, fill_gaps, shrink
-from weld_surface.view import CELL_MM
+from weld_surface.view import CELL_MM, NARROWEST_BAND_MM
 
-_WIDEST_WELD_MM = 40.0
-#: A cap whose flanks are flatter than this cannot be told from the pipe.
-_LEAST_FLANK = 0.06
+#: The maps here hold every second cell of a view.
+_STEP_MM = 2 * CELL_MM
+_NARROWEST, _WIDEST = round(4 / _STEP_MM), round(36 / _STEP_MM)
+#: The slope's change at a toe is taken over this many steps each way.
+_KINK_SPAN = 4
+#: A cap that is lower than this, or whose sharper toe has less of a kink, cannot be told from the pipe.
+_LEAST_CAP_MM, _LEAST_KINK = 0.25, 0.06
+#: Beyond this height and kink, a bump is no more like a weld. At a step between the pipes, one toe may have no kink.
+_FULL_CAP_MM, _FULL_KINK, _NO_KINK = 2.5, 0.4, 0.01
+#: A hollow is a sunken cap only where nothing is more like a raised one.
+_SUNKEN_SHARE = 0.2
+#: The trolley is set over the weld: a bump counts by half this far from the map's middle.
+_OFF_CENTRE_MM = 12.0
+#: Heights within this of the line that the surface outside follows are not yet weld.
+_FLAT_MM = 0.06
+#: A coating, a clamp or a flange's face rises more steeply than this, by at least this much.
+_COVER_SLOPE, _COVER_MM = 0.8, 0.8
+#: A column is hidden if under this share of it was measured.
+_LEAST_KNOWN = 0.15
 
 
 def find_weld(coarse: np.ndarray) -> tuple[int, int] | None:
-    """The columns between which the surface slopes across the pipe, all along a height map of every second cell."""
-    step = 2 * CELL_MM
-    strips = blur(shrink(fill_gaps(coarse), 12, 1), (1, 3))
-    slopes = np.gradient(strips, step, axis=1)
-    slope = np.abs(np.percentile(slopes - np.median(slopes), [35, 65], axis=0))
-    slope = slope.max(0) * (np.isfinite(coarse).mean(0) > 0.5)
-    noise = np.percentile(slope, 30)
-    steep = np.flatnonzero(slope > max(0.3 * min(slope.max(), 0.35), 3.5 * noise, _LEAST_FLANK))
-    if not steep.size:
+    """The first and last column of the weld: a rounded bump between two kinks, all along the map.
+
+    A hub, a cone or a step in the wall slopes too, but is straight between its kinks.
+    """
+    strips = blur(shrink(fill_gaps(coarse), max(len(coarse) // 9, 1), 1), (1, 3))
+    sections = np.array([np.median(third, axis=0) for third in np.array_split(strips, 3)], float)
+    first, last = _likeliest_bump(sections, np.isfinite(coarse).mean(0) > 0.5)
+    if last == first:
         return None
-    # Of the stretches of slope that a weld's width can hold, keep those that are not dwarfed by the largest.
-    runs = np.split(steep, np.flatnonzero(np.diff(steep) > 1) + 1)
-    rises = np.array([slope[run].sum() * step for run in runs])
-    main = runs[int(rises.argmax())].mean()
-    kept = np.concatenate(
-        [
-            run
-            for run, rise in zip(runs, rises, strict=True)
-            if rise >= min(0.3 * rises.max(), 0.35) and abs(run.mean() - main) * step < _WIDEST_WELD_MM * 0.8
-        ]
-    )
-    if rises.max() < 0.25 or np.ptp(kept) * step < 4:
-        return None
-    return 2 * int(kept[0]), 2 * int(kept[-1]) + 1
+    section = np.median(sections, axis=0)
+    first, last = _tightened(section, first, 1), _tightened(section, last, -1)
+    return (2 * first, 2 * last + 1) if last - first >= _NARROWEST else None
+
+
+@compiled
+def _likeliest_bump(sections: np.ndarray, known: np.ndarray) -> tuple[int, int]:
+    """Its two ends, which are equal if there is none."""
+    count, span = sections.shape[1], _KINK_SPAN
+    kinks = np.zeros_like(sections)
+    kinks[:, span:-span] = sections[:, 2 * span :] - 2 * sections[:, span:-span] + sections[:, : -2 * span]
+    kinks /= span * _STEP_MM
+    best, ends = 0.0, (0, 0)
+    for first in range(2 * span, count - 2 * span):
+        for last in range(first + _NARROWEST, min(first + _WIDEST, count - 2 * span)):
+            if not (known[first - span] and known[last + span]):
+                continue
+            score = 0.0
+            for row in range(len(sections)):
+                score += _likeness(sections[row], first, last, kinks[row, first], kinks[row, last])
+            score /= 1 + ((first + last - count) / 2 * _STEP_MM / _OFF_CENTRE_MM) ** 2
+            if score > best:
+                best, ends = score, (first, last)
+    return ends
+
+
+@compiled(fastmath=True, _nrt=False)
+def _likeness(section: np.ndarray, first: int, last: int, first_kink: float, last_kink: float) -> float:
+    """How like a cap the section is between two columns: by its height over their chord, its shape and its toes."""
+    if max(abs(first_kink), abs(last_kink)) < _LEAST_KINK:
+        return 0.0
+    along = square = 0.0
+    width, start, climb = last - first, section[first], section[last] - section[first]
+    for step in range(width):
+        share = step / width
+        bump = section[first + step] - start - share * climb
+        along += bump * 4 * share * (1 - share)
+        square += bump * bump
+    height = along / (width * 8 / 15)  # That of the parabola which fits best.
+    way = 1.0 if height > 0 else -1.0
+    if abs(height) < _LEAST_CAP_MM or max(way * first_kink, way * last_kink) < _LEAST_KINK:
+        return 0.0
+    kink = min(max(min(way * first_kink, way * last_kink), _NO_KINK), _FULL_KINK)
+    explained = height * along / square
+    return min(abs(height), _FULL_CAP_MM) * explained**4 * np.sqrt(kink) * (1.0 if height > 0 else _SUNKEN_SHARE)
+
+
+def _tightened(section: np.ndarray, end: int, inwards: int) -> int:
+    """An end that has no kink may lie out on the pipe."""
+    slope = (section[end] - section[end - inwards * 2 * _KINK_SPAN]) / (2 * _KINK_SPAN)
+    inside = section[end::inwards]
+    on_pipe = np.abs(inside - inside[0] - slope * np.arange(len(inside))) < _FLAT_MM
+    return end + inwards * max(int(on_pipe.argmin()) - 2, 0)
+
+
+def usual_section(coarse: np.ndarray) -> np.ndarray:
+    """Each column's upper quartile, which neither a long hollow nor a long seam moves. NaN where it is hidden."""
+    rows = np.sort(coarse[::4], axis=0)
+    counts = np.isfinite(rows).sum(0)
+    return np.where(counts > _LEAST_KNOWN * len(rows), rows[counts * 3 // 4 % len(rows), range(len(counts))], np.nan)
+
+
+def bare_steel(section: np.ndarray, weld: tuple[int, int]) -> tuple[int, int]:
+    """The view's columns, from and to, between the nearest covers or ends of the picture on either side."""
+    first, last = weld[0] // 2, weld[1] // 2
+    return 2 * (first + 1 - _bare_steps(section[first::-1])), 2 * (last + _bare_steps(section[last:]))
+
+
+def _bare_steps(outwards: np.ndarray) -> int:
+    nearest, span = round(NARROWEST_BAND_MM / _STEP_MM), _KINK_SPAN
+    shown = np.flatnonzero(np.isfinite(outwards))
+    if len(shown) <= nearest + span:
+        return min(nearest + span, len(outwards))
+    heights = np.interp(np.arange(shown[-1] + 1), shown, outwards[shown])
+    steep = heights[span:] - heights[:-span] > _COVER_SLOPE * span * _STEP_MM
+    covers = np.flatnonzero((steep & (heights[span:] > heights[nearest] + _COVER_MM))[nearest:])
+    return max(nearest + int(covers[0]), nearest + span) if covers.size else len(heights)

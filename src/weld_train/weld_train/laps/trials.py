@@ -23,7 +23,7 @@ from weld_io.laps.lap_topics import LapTopics
 from weld_records.results.record import Provenance, Record, lap_record
 from weld_sim.lap import SimulatedLap
 from weld_sim.pairs import draw_pair
-from weld_sim.scenario import KINDS, Scenario, draw_flaw, draw_scenario
+from weld_sim.scenario import KINDS, SITE_KINDS, Scenario, draw_flaw, draw_scenario
 from weld_train.laps.curve import CURVE, verdicts_by_threshold
 from weld_train.laps.keyframe_export import only_bag
 from weld_train.laps.skins import read_skins, skin_joints
@@ -34,6 +34,8 @@ from weld_verdict.space import lap_space
 _ALIASES = {"pore": "porosity", "excess_cap": "excess"}
 _CURVE_KINDS = ("porosity", "crack", "undercut")
 _MULTIPLEXED_FPS = 3.3
+#: The diameters of the joints that have fittings.
+_SMALLEST_MM, _LARGEST_MM = 60.3, 610.0
 #: The kinds that all three voters can call.
 VOTED_KINDS = ("crack", "porosity")
 
@@ -48,9 +50,7 @@ def hard_joint(seed: int, fps: float, pairs: bool = False, steel: str = "plain")
     """Of every five: two are sound, one has a flaw that level C rejects, one has two such at one place, and one has
     many of all sizes. With `pairs`, every joint has two at one place.
     """
-    scenario = draw_scenario(Simulation(seed=seed, flaws="none", joint="hard", fps=fps, steel=steel))
-    if scenario.drive.lag_s:
-        scenario = replace(scenario, drive=replace(scenario.drive, fps=_MULTIPLEXED_FPS))
+    scenario = _sound_joint(Simulation(seed=seed, fps=fps, steel=steel))
     joint, rng = scenario.joint, np.random.default_rng([seed, 6])
     flaws = []
     if pairs or seed % 5 == 3:
@@ -70,6 +70,26 @@ def hard_joint(seed: int, fps: float, pairs: bool = False, steel: str = "plain")
             sized = {"porosity": (size, size), "crack": (size, 0.3), "undercut": (rng.uniform(20, 35), size)}[flaw.kind]
             flaws.append(replace(flaw, length_mm=sized[0], size_mm=sized[1]))
     return replace(scenario, joint=replace(joint, flaws=tuple(flaws)))
+
+
+def site_joint(seed: int, fps: float, fittings: str = "random", steel: str = "plain") -> Scenario:
+    """A hard joint that meets a fitting. Of every five: two are sound, one has a flaw that level C rejects, one has
+    two such at one place, and one has damage beside the weld or slag on it.
+    """
+    rng = np.random.default_rng([seed, 11])
+    # Mostly small pipes, as in process piping.
+    diameter = round(_SMALLEST_MM * (_LARGEST_MM / _SMALLEST_MM) ** (rng.random() ** 3), 1)
+    scenario = _sound_joint(Simulation(seed=seed, diameter_mm=diameter, fittings=fittings, fps=fps, steel=steel))
+    joint, kinds = scenario.joint, {2: KINDS, 4: SITE_KINDS}.get(seed % 5)
+    flaws = (draw_flaw(kinds[seed // 5 % len(kinds)], rng.uniform(0, 360), joint, rng),) if kinds else ()
+    return replace(scenario, joint=joint.with_flaws(*(draw_pair(seed // 5, joint, rng) if seed % 5 == 3 else flaws)))
+
+
+def _sound_joint(settings: Simulation) -> Scenario:
+    scenario = draw_scenario(replace(settings, flaws="none", joint="hard"))
+    if scenario.drive.lag_s:
+        return replace(scenario, drive=replace(scenario.drive, fps=_MULTIPLEXED_FPS))
+    return scenario
 
 
 def _inspect(samples: Iterable[Sample], job: Job, voters: list[Voter]) -> Record:
@@ -113,6 +133,8 @@ def _joints(settings: Trial) -> list[tuple[Scenario, str]]:
     if settings.skins:
         return skin_joints(read_skins(Path(settings.skins)), settings.joints, settings.seed, settings.fps)
     seeds = range(settings.seed, settings.seed + settings.joints)
+    if settings.fittings != "none":
+        return [(site_joint(seed, settings.fps, settings.fittings, settings.steel), "sound") for seed in seeds]
     return [(hard_joint(seed, settings.fps, settings.flaws == "pairs", settings.steel), "sound") for seed in seeds]
 
 

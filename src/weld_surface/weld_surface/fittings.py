@@ -1,0 +1,100 @@
+"""The shape of the parent metal on one side of a weld: a cylinder, a cone or a bend. Lengths are in millimetres.
+
+A section is a row of heights at the distances `OUT` beyond the toe, with NaN where the steel does not show.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from weld_surface.view import BAND_MM, CELL_MM
+
+OUT = np.arange(1.0, BAND_MM + 0.1, 2 * CELL_MM)
+#: An undercut may lie this near the toe, so nearer heights count only by this much: enough to place a kink there.
+TOE_ZONE_MM, _TOE_ZONE_WEIGHT = 3.0, 0.1
+#: Heights count by half this far from the toe.
+_HALF_WEIGHT_MM = 12.0
+#: A section is straight if two thirds of it lie this near a line that is no steeper than this.
+_STRAIGHT_MM, _STRAIGHT_SLOPE = 0.07, 0.04
+_FEWEST_HEIGHTS = 5
+
+
+def _ramp(land_mm: float, knuckle_mm: float, length_mm: float) -> np.ndarray:
+    """Level for `land_mm`, then bending over `knuckle_mm` into a slope of one, which ends after `length_mm`."""
+
+    def rise(out: np.ndarray) -> np.ndarray:
+        ends = out - land_mm, out - land_mm - length_mm
+        first, last = (each.clip(0, knuckle_mm) ** 2 / (2 * knuckle_mm) + (each - knuckle_mm).clip(0) for each in ends)
+        return first - last
+
+    return rise(OUT) - rise(np.zeros(1))
+
+
+_LANDS = np.arange(0, BAND_MM - 1, 0.5)
+#: An elbow's curve may begin under the weld.
+_BENDS = np.array([_ramp(land, 100, np.inf) for land in (-8, -4, 0, 4)])
+#: Hubs and tapers have sharp kinks; reducers and tees have round knuckles.
+_SHAPES = np.array(
+    [
+        *_BENDS,
+        *(_ramp(land, 0.5, length) for land, length in product(_LANDS - 0.25, (1.5, 3, 4, 5, 6.5, 8, 10, 13, np.inf))),
+        *(_ramp(land, knuckle, np.inf) for land, knuckle in product(_LANDS, (4, 8, 16, 100))),
+        *(_ramp(land, 6, length) for land, length in product(_LANDS[::2], (10, 14))),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class SideFit:
+    """One value or row for each section. A section that shows too little steel has a `misfit` of NaN."""
+
+    #: The parent's height at the toe, and how far it rises from there at each of `OUT`.
+    level: np.ndarray
+    rise: np.ndarray
+    #: The root mean square of what the fit leaves.
+    misfit: np.ndarray
+
+
+def fit_side(sections: np.ndarray) -> SideFit:
+    """Sections that are mostly straight can be no more than a slight bend, and hollows in them are left out."""
+    known = np.isfinite(sections)
+    weight = known / (1 + (OUT / _HALF_WEIGHT_MM) ** 2)
+    sections = np.nan_to_num(sections)
+    on_line, slope = _on_line(sections, weight * (OUT > TOE_ZONE_MM))
+    straight = (on_line.sum(1) > 2 / 3 * (known & (OUT > TOE_ZONE_MM)).sum(1)) & (np.abs(slope) < _STRAIGHT_SLOPE)
+    # A kink that lifts only the far third of a section is no part of a straight side.
+    straight &= ((weight * ~on_line)[:, -4:] == 0).any(1)
+    if straight.mean() > 0.8:
+        return _best_of(_BENDS, sections, weight * on_line)
+    return _best_of(_SHAPES, sections, weight * np.where(OUT > TOE_ZONE_MM, 1, _TOE_ZONE_WEIGHT))
+
+
+def _on_line(sections: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which heights lie on the line that most of their section follows, and its slope."""
+    terms, trusted = np.c_[np.ones_like(OUT), OUT], weight
+    for tolerance in (0.5, 0.2, 0.1, 0.1):
+        normal = np.einsum("nd,di,dj->nij", trusted, terms, terms) + 1e-12 * np.eye(2)
+        lines = np.linalg.solve(normal, ((trusted * sections) @ terms)[..., None])[..., 0]
+        miss = sections - lines @ terms.T
+        trusted = weight * trust(miss, tolerance)
+    return (np.abs(miss) < _STRAIGHT_MM) & (weight > 0), lines[:, 1]
+
+
+def _best_of(shapes: np.ndarray, sections: np.ndarray, weight: np.ndarray) -> SideFit:
+    """For each section, the shape that fits best once it is scaled and lifted, by least squares."""
+    enough = (weight > 0).sum(1) >= _FEWEST_HEIGHTS
+    weight = weight / (weight.sum(1, keepdims=True) + 1e-12)
+    mean, shape_means = (weight * sections).sum(1), weight @ shapes.T
+    centred = sections - mean[:, None]
+    covariance, variance = (weight * centred) @ shapes.T, weight @ (shapes**2).T - shape_means**2 + 1e-6
+    chosen = np.arange(len(sections)), (covariance**2 / variance).argmax(1)
+    scale = (covariance / variance)[chosen]
+    left = ((weight * centred**2).sum(1) - scale * covariance[chosen]).clip(0)
+    level = mean - scale * shape_means[chosen]
+    return SideFit(level, scale[:, None] * shapes[chosen[1]], np.where(enough, np.sqrt(left), np.nan))
+
+
+def trust(miss: np.ndarray, tolerance: float) -> np.ndarray:
+    """The weight of a measurement in a robust fit: a quarter where it misses by the `tolerance`."""
+    return 1 / (1 + (miss / tolerance) ** 2) ** 2
