@@ -11,7 +11,7 @@ from weld_core.filters import ring_runs, shrink
 from weld_core.findings import Ballot, Finding
 from weld_core.kinds import FINEST_CRACK_MM, VOTERS
 from weld_fusion.shape_flaws import NO_WELD, SHALLOWEST_MM, undercut_floor, underfill_floor
-from weld_surface.beside import BESIDE, BESIDE_STEP_MM, NOISIEST_MM
+from weld_surface.gauging.beside import BESIDE, BESIDE_STEP_MM, NOISIEST_MM
 from weld_surface.profile import Profile
 from weld_surface.ring import Ring
 from weld_surface.view import CELL_MM, STATION

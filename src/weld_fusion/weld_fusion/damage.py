@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from weld_core.findings import Finding
-from weld_surface.beside import BESIDE, BESIDE_STEP_MM
-from weld_surface.fittings import TOE_ZONE_MM
+from weld_surface.gauging.beside import BESIDE, BESIDE_STEP_MM
+from weld_surface.gauging.fittings import TOE_ZONE_MM
 from weld_surface.profile import Profile
 
 #: A hollow is called from this depth, which no welder's stamp reaches, or from this many times the noise.
@@ -18,6 +18,8 @@ _NEAREST_MM = TOE_ZONE_MM - 0.4
 _BOTTOM_MM = 1.6
 #: So much of it, in mm², must be deep enough to call. Wild heights make smaller ones.
 _LEAST_AREA_MM2 = 6.0
+#: The σ by which the cameras and the pooling blur heights across the weld.
+_BLUR_MM = 0.6
 #: At half its depth, a dent is at least this broad in every direction.
 _BROAD_MM = 7.5
 
@@ -47,7 +49,9 @@ def _hollows(profile: Profile, toe: int) -> Iterator[Finding]:
 def _finding(profile: Profile, toe: int, rows: np.ndarray, columns: np.ndarray) -> Finding:
     """From the hollow's cells, whose `rows` may run on past the datum. Its outline is taken at half its depth."""
     beside, stations = profile.beside[toe], rows % len(profile.found)
-    depths, noises = beside.depth[stations, columns], beside.noise[stations, columns]
+    # Pooling has rounded the hollow's bottom by as much as one more such blur would.
+    sharp = 2 * beside.depth - cv2.GaussianBlur(beside.depth, (0, 0), _BLUR_MM / BESIDE_STEP_MM, sigmaY=1)
+    depths, noises = sharp[stations, columns], beside.noise[stations, columns]
     surest = (depths - 2 * noises).argmax()
     top = depths >= depths[surest] - 2.5 * noises[surest]
     depth = float(np.median(depths[top]))

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from weld_core.filters import ring_fill, ring_mean, ring_median, ring_runs
-from weld_surface.beside import Beside, beside_of
-from weld_surface.fittings import TOE_ZONE_MM
-from weld_surface.maps import Y, along_edge, at, beyond, pooled_heights, smooth, zone_noise
-from weld_surface.parents import parents_of
+from weld_surface.gauging.beside import Beside, beside_of
+from weld_surface.gauging.fittings import TOE_ZONE_MM
+from weld_surface.gauging.maps import Y, along_edge, at, beyond, pooled_heights, smooth, zone_noise
+from weld_surface.gauging.parents import parents_of
 from weld_surface.ring import Ring
 from weld_surface.view import CELL_MM, COLUMNS
 

@@ -68,7 +68,7 @@ class View:
         """The band's heights over what is usual just before and after. Long hollows and humps do not show in it."""
         height = fill_gaps(np.ascontiguousarray(self.height[:, self.band]))
         stations = np.pad(shrink(height, STATION, 1), ((_USUAL_STATIONS // 2,) * 2, (0, 0)), "edge")
-        usual = np.median(sliding_window_view(stations, _USUAL_STATIONS, axis=0), axis=-1)
+        usual = np.sort(sliding_window_view(stations, _USUAL_STATIONS, axis=0).copy())[..., _USUAL_STATIONS // 2]
         return height - cv2.resize(usual, height.shape[::-1])
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weld_surface.fittings import trust
+from weld_surface.gauging.fittings import trust
 
 _RADII_MM = (10.0, 3000.0)
 _FEWEST_POINTS = 150

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from weld_stereo.rectification import Rectifier
-from weld_surface.fittings import OUT, fit_side
+from weld_surface.gauging.fittings import OUT, fit_sides
 from weld_surface.view import CELL_MM, COLUMNS, STATION
 from weld_surface.views.cylinder import Cylinder, fit_pipe
 from weld_surface.views.unrolling import Grid
@@ -94,6 +94,5 @@ def _level_at_toes(section: np.ndarray, weld: tuple[int, int], steel: tuple[int,
     columns = np.arange(len(section)) * 2 + 0.5
     bare = np.where((columns > steel[0]) & (columns < steel[1]), section, np.nan)
     places = (edge + side * OUT / CELL_MM for edge, side in zip(weld, (-1, 1), strict=True))
-    fits = [fit_side(np.interp(each, columns, bare, np.nan, np.nan)[None]) for each in places]
-    levels = [float(fit.level[0]) for fit in fits if np.isfinite(fit.misfit[0])]
-    return float(np.mean(levels)) if len(levels) == 2 else 0.0
+    fits = fit_sides([np.interp(each, columns, bare, np.nan, np.nan)[None] for each in places])
+    return float(np.mean([fit.level for fit in fits])) if all(np.isfinite(fit.misfit) for fit in fits) else 0.0

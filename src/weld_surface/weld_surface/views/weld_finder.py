@@ -4,6 +4,7 @@ import numpy as np
 
 from weld_core.compiled import compiled
 from weld_core.filters import blur, fill_gaps, shrink
+from weld_surface.gauging.maps import quantile
 from weld_surface.view import CELL_MM, NARROWEST_BAND_MM
 
 #: The maps here hold every second cell of a view.
@@ -34,7 +35,9 @@ def find_weld(coarse: np.ndarray) -> tuple[int, int] | None:
     """
     strips = blur(shrink(fill_gaps(coarse), max(len(coarse) // 9, 1), 1), (1, 3))
     sections = np.array([np.median(third, axis=0) for third in np.array_split(strips, 3)], float)
-    first, last = _likeliest_bump(sections, np.isfinite(coarse).mean(0) > 0.5)
+    span, kinks = _KINK_SPAN, np.zeros_like(sections)
+    kinks[:, span:-span] = sections[:, 2 * span :] - 2 * sections[:, span:-span] + sections[:, : -2 * span]
+    first, last = _likeliest_bump(sections, kinks / (span * _STEP_MM), np.isfinite(coarse).mean(0) > 0.5)
     if last == first:
         return None
     section = np.median(sections, axis=0)
@@ -42,13 +45,10 @@ def find_weld(coarse: np.ndarray) -> tuple[int, int] | None:
     return (2 * first, 2 * last + 1) if last - first >= _NARROWEST else None
 
 
-@compiled
-def _likeliest_bump(sections: np.ndarray, known: np.ndarray) -> tuple[int, int]:
+@compiled(_nrt=False)
+def _likeliest_bump(sections: np.ndarray, kinks: np.ndarray, known: np.ndarray) -> tuple[int, int]:
     """Its two ends, which are equal if there is none."""
     count, span = sections.shape[1], _KINK_SPAN
-    kinks = np.zeros_like(sections)
-    kinks[:, span:-span] = sections[:, 2 * span :] - 2 * sections[:, span:-span] + sections[:, : -2 * span]
-    kinks /= span * _STEP_MM
     best, ends = 0.0, (0, 0)
     for first in range(2 * span, count - 2 * span):
         for last in range(first + _NARROWEST, min(first + _WIDEST, count - 2 * span)):
@@ -94,9 +94,7 @@ def _tightened(section: np.ndarray, end: int, inwards: int) -> int:
 
 def usual_section(coarse: np.ndarray) -> np.ndarray:
     """Each column's upper quartile, which neither a long hollow nor a long seam moves. NaN where it is hidden."""
-    rows = np.sort(coarse[::4], axis=0)
-    counts = np.isfinite(rows).sum(0)
-    return np.where(counts > _LEAST_KNOWN * len(rows), rows[counts * 3 // 4 % len(rows), range(len(counts))], np.nan)
+    return np.where(np.isfinite(coarse).mean(0) > _LEAST_KNOWN, quantile(coarse[::4].T, 0.75), np.nan)
 
 
 def bare_steel(section: np.ndarray, weld: tuple[int, int]) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 A section is a row of heights at the distances `OUT` beyond the toe, with NaN where the steel does not show.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from weld_surface.view import BAND_MM, CELL_MM
 
-OUT = np.arange(1.0, BAND_MM + 0.1, 2 * CELL_MM)
+OUT = np.arange(1.0, BAND_MM + 4, 2 * CELL_MM)
 #: An undercut may lie this near the toe, so nearer heights count only by this much: enough to place a kink there.
 TOE_ZONE_MM, _TOE_ZONE_WEIGHT = 3.0, 0.1
 #: Heights count by half this far from the toe.
@@ -18,6 +19,10 @@ _HALF_WEIGHT_MM = 12.0
 #: A section is straight if two thirds of it lie this near a line that is no steeper than this.
 _STRAIGHT_MM, _STRAIGHT_SLOPE = 0.07, 0.04
 _FEWEST_HEIGHTS = 5
+#: A side that has stopped rising this near the toe may be the wall of a groove that runs all round.
+_WIDEST_GROOVE_MM = 8.0
+#: It is the taper of a thicker wall only if it rises by more than this.
+_LEAST_TAPER_MM = 1.2
 
 
 def _ramp(land_mm: float, knuckle_mm: float, length_mm: float) -> np.ndarray:
@@ -31,7 +36,7 @@ def _ramp(land_mm: float, knuckle_mm: float, length_mm: float) -> np.ndarray:
     return rise(OUT) - rise(np.zeros(1))
 
 
-_LANDS = np.arange(0, BAND_MM - 1, 0.5)
+_LANDS = np.arange(0, BAND_MM + 1, 0.5)
 #: An elbow's curve may begin under the weld.
 _BENDS = np.array([_ramp(land, 100, np.inf) for land in (-8, -4, 0, 4)])
 #: Hubs and tapers have sharp kinks; reducers and tees have round knuckles.
@@ -56,29 +61,48 @@ class SideFit:
     misfit: np.ndarray
 
 
-def fit_side(sections: np.ndarray) -> SideFit:
-    """Sections that are mostly straight can be no more than a slight bend, and hollows in them are left out."""
-    known = np.isfinite(sections)
-    weight = known / (1 + (OUT / _HALF_WEIGHT_MM) ** 2)
-    sections = np.nan_to_num(sections)
-    on_line, slope = _on_line(sections, weight * (OUT > TOE_ZONE_MM))
-    straight = (on_line.sum(1) > 2 / 3 * (known & (OUT > TOE_ZONE_MM)).sum(1)) & (np.abs(slope) < _STRAIGHT_SLOPE)
-    # A kink that lifts only the far third of a section is no part of a straight side.
-    straight &= ((weight * ~on_line)[:, -4:] == 0).any(1)
-    if straight.mean() > 0.8:
-        return _best_of(_BENDS, sections, weight * on_line)
-    return _best_of(_SHAPES, sections, weight * np.where(OUT > TOE_ZONE_MM, 1, _TOE_ZONE_WEIGHT))
+def fit_sides(sides: Sequence[np.ndarray]) -> list[SideFit]:
+    """From the sections on each side of one weld. Where a side is straight, its hollows are left out of the fit."""
+    weights = [np.isfinite(sections) / (1 + (OUT / _HALF_WEIGHT_MM) ** 2) for sections in sides]
+    sides, nearness = [np.nan_to_num(sections) for sections in sides], np.where(OUT > TOE_ZONE_MM, 1, _TOE_ZONE_WEIGHT)
+    shaped = [_best_of(_SHAPES, sections, weight * nearness) for sections, weight in zip(sides, weights, strict=True)]
+    fits = []
+    for sections, weight, own, other in zip(sides, weights, shaped, shaped[::-1], strict=True):
+        on_line, straight = _on_line(sections, weight * (OUT > TOE_ZONE_MM))
+        plain = (straight or _early_rise(own)[0] > 0) and not _is_taper(own, other)
+        fits.append(_best_of(_BENDS, sections, weight * on_line) if plain else own)
+    return fits
 
 
-def _on_line(sections: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which heights lie on the line that most of their section follows, and its slope."""
+def _early_rise(fit: SideFit) -> tuple[float, float]:
+    """A side's usual rise if that ends within a groove's width, or else 0; and its usual level at the toe."""
+    shown = np.isfinite(fit.misfit)
+    if not shown.any():
+        return 0.0, np.inf
+    section = np.median(fit.rise[shown], axis=0)
+    early = float(np.interp(_WIDEST_GROOVE_MM, OUT, section))
+    return early if early > 0.95 * section[-1] > 0 else 0.0, float(np.median(fit.level[shown]))
+
+
+def _is_taper(fit: SideFit, other: SideFit) -> bool:
+    """A thicker wall rises from the other pipe's level. A groove that runs all round rises only back to it."""
+    (rise, level), (other_rise, other_level) = _early_rise(fit), _early_rise(other)
+    return rise > _LEAST_TAPER_MM and abs(level - other_level - other_rise) < rise / 2
+
+
+def _on_line(sections: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The heights on the line that most of their section follows, and whether nearly all sections are straight."""
     terms, trusted = np.c_[np.ones_like(OUT), OUT], weight
     for tolerance in (0.5, 0.2, 0.1, 0.1):
         normal = np.einsum("nd,di,dj->nij", trusted, terms, terms) + 1e-12 * np.eye(2)
         lines = np.linalg.solve(normal, ((trusted * sections) @ terms)[..., None])[..., 0]
         miss = sections - lines @ terms.T
         trusted = weight * trust(miss, tolerance)
-    return (np.abs(miss) < _STRAIGHT_MM) & (weight > 0), lines[:, 1]
+    on_line = (np.abs(miss) < _STRAIGHT_MM) & (weight > 0)
+    straight = (on_line.sum(1) >= 2 / 3 * (weight > 0).sum(1)) & (np.abs(lines[:, 1]) < _STRAIGHT_SLOPE)
+    # A kink that lifts only the far end of a section is no part of a straight side.
+    straight &= ((np.abs(miss) < 3 * _STRAIGHT_MM) | (weight == 0))[:, -4:].any(1)
+    return on_line, bool(straight.mean() > 0.8)
 
 
 def _best_of(shapes: np.ndarray, sections: np.ndarray, weight: np.ndarray) -> SideFit:

@@ -40,12 +40,23 @@ def at(values: np.ndarray, y: np.ndarray) -> np.ndarray:
     return values[np.arange(len(values)), (y / CELL_MM).astype(int).clip(0, COLUMNS - 1)]
 
 
-def along_edge(values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """A map, sampled at a row of `y` in each station; NaN beyond its sides."""
-    rows = np.broadcast_to(np.arange(len(values), dtype=np.float32)[:, None], y.shape).copy()
-    columns = (y / CELL_MM - 0.5).astype(np.float32)
+def sampled(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A map, interpolated at a row of `columns` in each station; NaN beyond its sides."""
+    rows = np.broadcast_to(np.arange(len(values), dtype=np.float32)[:, None], columns.shape).copy()
     padded = np.pad(values.astype(np.float32, copy=False), ((0, 1), (0, 0)), "wrap")
-    return cv2.remap(padded, columns, rows, cv2.INTER_LINEAR, borderValue=np.nan)
+    return cv2.remap(padded, columns.astype(np.float32), rows, cv2.INTER_LINEAR, borderValue=np.nan)
+
+
+def along_edge(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """As `sampled`, at a row of `y` in each station."""
+    return sampled(values, y / CELL_MM - 0.5)
+
+
+def quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """Of the numbers in each row; NaN for a row that has none."""
+    places = (np.isfinite(values).sum(1) - 1).clip(0) * share
+    ordered, rows = np.sort(values, axis=1), np.arange(len(values))
+    return (ordered[rows, np.floor(places).astype(int)] + ordered[rows, np.ceil(places).astype(int)]) / 2
 
 
 def roughness_scale(relief: np.ndarray, predicted: np.ndarray, cells: np.ndarray, stations: int) -> float:

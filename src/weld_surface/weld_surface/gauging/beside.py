@@ -8,7 +8,7 @@ import numpy as np
 from weld_core.filters import ring_median, shrink
 from weld_core.kinds import FINEST_CRACK_MM
 from weld_surface.canvas import STATION_MM, Sheet
-from weld_surface.maps import NO_MEASURE_MM, along_edge, pooled_heights, roughness_scale
+from weld_surface.gauging.maps import NO_MEASURE_MM, along_edge, pooled_heights, roughness_scale
 from weld_surface.view import BAND_MM, CELL_MM, NARROWEST_BAND_MM, STATION
 
 #: The distances beyond a toe at which the parent metal is gauged.
