@@ -13,7 +13,7 @@ from weld_records.joints.signature import Signature
 from weld_records.pages.report import with_page
 from weld_records.results.band import Band
 from weld_records.results.draft import lap_draft, pictures_draft
-from weld_records.results.radiograph_record import radiograph_record
+from weld_records.results.radiograph_record import radiograph_record, standard_for
 from weld_records.results.record import Provenance, common_record, finding_record, on_lap
 from weld_verdict.assessment import assess_fresh
 from weld_verdict.evidence import Arc, Evidence, Sensitivity
@@ -23,6 +23,7 @@ from weld_verdict.space import lap_space, picture_space
 
 AROUND = 360.0
 PROVEN = Sensitivity(30, 29)
+TWO = ("photo", "contour")
 HOSTILE = ("=1+1", "<b>x</b>", "../x", "@A1", "-2")
 
 
@@ -84,13 +85,17 @@ def photo(recording, *findings, **job):
     return with_page(pictures_draft(record, [np.full((400, 200, 3), 150, np.uint8)]), None)
 
 
-def films(recording, **job):
-    """A clean radiograph."""
+def films(recording, *findings, count=1, **job):
+    """Radiographs of 400 × 200 pixels. A finding lies along the last, from its `at` in pixels."""
     job = Job(**{"wall_mm": 8.0, "weld": "W-1"} | job)
     provenance = Provenance(recording, hashlib.sha256(recording.encode()).hexdigest(), job, Voting())
-    images = [{"image": "a.png", "mm_per_px": 0.1}]
-    record = radiograph_record("films", [], images, 1, [], {}, provenance, Radiography())
-    return with_page(pictures_draft(record, [np.full((400, 200, 3), 150, np.uint8)]), None)
+    images = [{"image": f"{chr(ord('a') + index)}.png", "mm_per_px": 0.1} for index in range(count)]
+    graded = assess_fresh(Evidence("films", standard_for("films", job), measured=findings)).findings
+    placed = [
+        (replace(each, box=each.box[[1, 0, 3, 2]] + [0, 95, 0, 105]), {"image": images[-1]["image"]}) for each in graded
+    ]
+    record = radiograph_record("films", placed, images, count, [], {}, provenance, Radiography())
+    return with_page(pictures_draft(record, [np.full((200, 400, 3), 150, np.uint8)] * count), None)
 
 
 def signature(name="Inspector A", certificate="ISO 9712 VT2 0001", **fields):

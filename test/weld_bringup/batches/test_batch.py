@@ -138,4 +138,4 @@ def test_one_photo_loads_only_what_it_needs(season, tmp_path):
     code = "import sys; from weld_bringup.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", code, "inspect", season / "day0" / "W-0", "--out", tmp_path, *FAST]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert not {"numba", "distributed", "flask", "openpyxl", "plotly", "rosbags", "scipy"} & set(loaded)
+    assert not {"numba", "distributed", "flask", "openpyxl", "pikepdf", "typst", "rosbags", "scipy"} & set(loaded)

@@ -23,7 +23,8 @@ from weld_core.settings import Job, Topics, Voting
 from weld_core.threads import cores
 from weld_io.inputs import Input, PassedOver, find_inputs
 from weld_records.joints.store import NAME
-from weld_records.lists.welds import WeldList, weld_key
+from weld_records.lists.names import joint_key
+from weld_records.lists.welds import WeldList
 from weld_records.register import Filed, Register, read_record
 from weld_records.results.draft import Draft
 from weld_records.results.record import Record
@@ -39,6 +40,8 @@ class Inspected:
     joint_verdict: str
     #: Whether an earlier run had done the work.
     already_done: bool
+    #: What is amiss with its weld number, such as that the weld list lacks it.
+    remark: str | None = None
 
     @cached_property
     def record(self) -> Record:
@@ -119,8 +122,8 @@ class _Batch:
         self._opened = (out / NAME).exists()
         self._inspector = replace(inspector, welds=self._register.welds() if self._opened else WeldList())
         self._failures: list[tuple[Input, str]] = []
-        #: The weld number and input that each recording has had in this run.
-        self._seen: dict[str, tuple[str | None, Input]] = {}
+        #: The joint and input that each recording has had in this run.
+        self._seen: dict[str, tuple[str, Input]] = {}
 
     @cached_property
     def _register(self) -> Register:
@@ -185,11 +188,15 @@ class _Batch:
         except Exception as error:
             return self._failed(entry.source, error)
         filed = self._register.file(draft)
-        self._finished.add(entry.source, entry.stamp, filed, draft.record["weld"])
-        return Inspected(filed.folder, self._register.verdict(filed.joint), already_done=False)
+        self._finished.add(entry.source, entry.stamp, filed, draft.record["line"], draft.record["weld"])
+        return self._result(filed, already_done=False)
+
+    def _result(self, filed: Filed, already_done: bool) -> Inspected:
+        row = self._register.row(filed.joint)
+        return Inspected(filed.folder, row["verdict"], already_done, row["remark"])
 
     def _inspected(self, entry: _Entry, filed: Filed) -> Inspected | Failed:
-        result = Inspected(filed.folder, self._register.verdict(filed.joint), already_done=True)
+        result = self._result(filed, already_done=True)
         try:
             self._check_copy(result.record, entry.source)
         except (InputError, OSError) as error:
@@ -197,8 +204,9 @@ class _Batch:
         return result
 
     def _check_copy(self, record: Record, source: Input) -> None:
-        weld, first = self._seen.setdefault(record["input"]["sha256"], (record["weld"], source))
-        if weld_key(weld or "") != weld_key(record["weld"] or ""):
+        joint = joint_key(record.get("line"), record["weld"] or "")
+        first_joint, first = self._seen.setdefault(record["input"]["sha256"], (joint, source))
+        if joint != first_joint:
             raise InputError(f"a copy of {first.name}, so it cannot show another joint")
 
     def _failed(self, source: Input, error: Exception) -> Failed:

@@ -15,9 +15,10 @@ from weld_records.register import Filed, Register
 from weld_records.results.record import package_folders
 
 #: These are text, whatever files they may happen to name.
-_WORDS = ("weld", "operator")
+_WORDS = ("weld", "line", "operator")
 _FINISHED = """
-    SELECT w.path, stamp, listed, revision, inspection, i.joint, sha256, json_extract(record, '$.weld') AS weld
+    SELECT w.path, stamp, listed, revision, inspection, i.joint, sha256,
+        json_extract(record, '$.weld') AS weld, json_extract(record, '$.line') AS line
     FROM work w JOIN revisions r ON r.id = revision JOIN inspections i ON i.id = inspection
     WHERE key = ? AND folder = inspection AND
 """
@@ -66,14 +67,14 @@ class Finished:
         for row in rows:
             filed = Filed(self._register.out / row["inspection"], row["revision"], row["joint"])
             whole = all((filed.folder / name).exists() for name in ("report.json", "report.html"))
-            if whole and row["listed"] == self._welds.bearing_on(row["weld"], source.name):
+            if whole and row["listed"] == self._welds.bearing_on(row["line"], row["weld"], source.name):
                 if (row["path"], row["stamp"]) != (_path(source), stamp[0]):
-                    self.add(source, stamp, filed, row["weld"])
+                    self.add(source, stamp, filed, row["line"], row["weld"])
                 return filed
         return None
 
-    def add(self, source: Input, stamp: tuple[str, int], filed: Filed, weld: str | None) -> None:
-        listed = self._welds.bearing_on(weld, source.name)
+    def add(self, source: Input, stamp: tuple[str, int], filed: Filed, line: str | None, weld: str | None) -> None:
+        listed = self._welds.bearing_on(line, weld, source.name)
         values = _path(source), *stamp, self._key, filed.revision, listed
         self._store.run(
             "REPLACE INTO work (path, stamp, bytes, key, revision, listed) VALUES (?, ?, ?, ?, ?, ?)", *values

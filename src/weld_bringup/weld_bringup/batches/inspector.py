@@ -44,7 +44,7 @@ class Inspector:
         """It writes nothing: `Register.file` saves the result. A bag may have been judged `live` already."""
         by_kind = {"bag": self._bag, "videos": self._videos, "cloud": self._cloud, "images": self._images}
         draft = self._bag(source, live) if live else by_kind[source.kind](source)
-        return with_page(draft, self.welds.find(draft.record["weld"], source.name))
+        return with_page(draft, self.welds.entry(draft.record["line"], draft.record["weld"]))
 
     def _bag(self, source: Input, live: "LapResult | None" = None) -> Draft:
         from weld_io.bags.reader import Bag

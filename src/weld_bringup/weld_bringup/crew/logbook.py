@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from weld_bringup.crew.status import Arc, Outcome, Spot
-from weld_records.lists.welds import WeldList, weld_key
+from weld_records.lists.names import full_name, weld_key
+from weld_records.lists.welds import WeldList
 from weld_records.register import Register, read_record
 from weld_records.results.draft import Draft
 from weld_records.results.record import clock_of
@@ -29,9 +30,14 @@ class Logbook:
         """The listed welds that await a lap, along the line from the weld `after`, and then from its start."""
         with Register(self._out) as register:
             rows = [row for row in register.summaries() if row["weld"]]
-        keys = [weld_key(row["weld"]) for row in rows]
+        names = [full_name(row["line"], row["weld"]) for row in rows]
+        keys = [weld_key(name) for name in names]
         first = keys.index(weld_key(after)) + 1 if after and weld_key(after) in keys else 0
-        return [row["weld"] for row in rows[first:] + rows[:first] if row["coverage"] is None or row["to_reinspect"]]
+        waiting = [
+            name if row["coverage"] is None or row["to_reinspect"] else ""
+            for name, row in zip(names, rows, strict=True)
+        ]
+        return list(filter(None, waiting[first:] + waiting[:first]))
 
     def file(self, draft: Draft) -> str:
         """The inspection's id."""
@@ -59,6 +65,8 @@ class Logbook:
         remarks = list(lap["notes"]) if joint.verdict != "accept" else []
         if joint.verdict != lap["verdict"]:
             remarks.insert(0, f"This lap alone is {lap['verdict']}. The joint's other results and tests count too.")
+        if joint.naming_remark:
+            remarks.append(f"{joint.naming_remark}.")
         next_action = "next"
         if lap["unseen"] and any(spot.arc and spot.arc.state == "unseen" for spot in spots):
             next_action = "finish" if bag_is_whole and lap["coverage"] else "again"

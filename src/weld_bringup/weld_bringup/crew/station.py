@@ -23,6 +23,7 @@ from weld_camera_driver.pace import Pace
 from weld_core.errors import InputError
 from weld_core.rig_settings import CameraRig
 from weld_core.settings import Job, Voting, json_object
+from weld_records.lists.names import full_name
 from weld_verdict.limits.limits_file import standard_of
 
 _CHECK_EVERY_S = 1.0
@@ -35,6 +36,10 @@ def _battery_percent() -> int | None:
     except OSError:
         return None
     return round(battery.percent) if battery else None
+
+
+def _name_of(job: Job) -> str | None:
+    return job.weld and full_name(job.line, job.weld)
 
 
 class Station:
@@ -132,7 +137,7 @@ class Station:
             title = standard_of(job).title
         except InputError:  # `_blocked` names it.
             job, title = self._bookmark.job, self._bookmark.job.standard or ""
-        return WeldCard(job.weld, job.wall_mm, job.diameter_mm, title, self._bookmark.job.operator)
+        return WeldCard(_name_of(job), job.wall_mm, job.diameter_mm, title, self._bookmark.job.operator)
 
     def _blocked(self) -> str:
         try:
@@ -181,7 +186,7 @@ class Station:
             self._require(Phase.VERDICT)
             done = self._bookmark.job
             self._bookmark = Bookmark(replace(self._defaults, operator=done.operator))
-            self.read_list(after=done.weld)
+            self.read_list(after=_name_of(done))
 
     def choose(self, weld: str, wall_mm: float | None, standard: str | None, operator: str | None) -> None:
         """What is left empty comes from the list."""
@@ -198,7 +203,7 @@ class Station:
             )
             self._welds = self.logbook.welds()
             standard_of(self._completed(job))
-            self._turn_to(Bookmark(job))
+            self._turn_to(Bookmark(job, notice=f"{job.weld} is not in the weld list." * self._welds.lacks(job)))
 
     def read_list(self, after: str | None = None) -> None:
         """Take in the weld list as it is now and, if no weld is in hand, turn to its next."""
@@ -301,7 +306,7 @@ class Station:
         job = report.job or self._bookmark.job
         self._turn_to(Bookmark(job, report.lap or self._bookmark.last_lap, report.notice))
         if report.lap and report.lap.inspection:
-            self.to_drive = [number for number in self.to_drive if number != job.weld]
+            self.to_drive = [number for number in self.to_drive if number != _name_of(job)]
 
     def _keep_checking(self) -> None:
         while not self._closing.wait(_CHECK_EVERY_S):

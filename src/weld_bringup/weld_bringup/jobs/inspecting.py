@@ -39,6 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
                 continue
             counts["done before" if result.already_done else "inspected"] += 1
             extra = {"report": str(result.folder / "report.html"), "joint_verdict": result.joint_verdict}
+            if result.remark and arguments.json:
+                print(f"weld: {result.remark}", file=sys.stderr)
             print(json.dumps(result.record | extra) if arguments.json else _summary(result), flush=True)
     if counts and counts.total() + len(failures) > 1 and not arguments.json:
         done = ", ".join(f"{count} {what}" for what, count in counts.items())
@@ -59,5 +61,7 @@ def _summary(result: Inspected) -> str:
     lines = [f"{record['verdict'].upper()}  {record['input']['name']}: {'; '.join(parts)}"]
     if result.joint_verdict != record["verdict"]:
         lines.append(f"The joint stands at {result.joint_verdict.upper()}, by its other results and people's decisions")
+    if result.remark:
+        lines.append(result.remark)
     lines += [f"Not seen: {reason}" for reason in dict.fromkeys(arc["reason"] for arc in record["unseen"])]
     return "\n  ".join([*lines, *record["notes"], str(result.folder / "report.html")])

@@ -14,7 +14,9 @@ from weld_records.results.record import Record
 
 
 def _rows(joints: list[Record]) -> list[list[Any]]:
-    return [list(flat(joint)) for joint in joints[:1]] + [list(flat(joint).values()) for joint in joints]
+    rows = [flat(joint) for joint in joints]
+    headings = list({heading: None for row in rows for heading in row})
+    return [headings] * bool(rows) + [[row.get(heading) for heading in headings] for row in rows]
 
 
 def _csv(joints: list[Record]) -> bytes:

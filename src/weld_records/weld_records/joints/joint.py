@@ -1,43 +1,35 @@
 """A joint as it stands, over all its inspections and repairs."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import NamedTuple
 
 from weld_core.errors import InputError
 from weld_core.findings import Verdict
+from weld_records.joints.basis import Basis
+from weld_records.joints.items import Group, Item, Repair, groups_of, repairs_of
+from weld_records.joints.naming import Named
 from weld_records.joints.reviewed import ReviewedInspection
+from weld_records.joints.signature import Signature
+from weld_records.lists.names import full_name
 from weld_records.lists.welds import Weld
 from weld_records.results.record import Record
 from weld_verdict.assessment import Assessment
-from weld_verdict.joints.flaws import Flaw
 from weld_verdict.joints.gaps import Gap
 
 
-@dataclass(frozen=True)
-class Item:
-    """A finding or a gap of one inspection."""
+class ListChange(NamedTuple):
+    at: str
+    change: str
 
-    inspection: ReviewedInspection
-    assessed: Flaw | Gap
 
-    @property
-    def subject(self) -> Record:
-        """Its fields, as in a record."""
-        return self.inspection.subjects[self.assessed.key]
+class Join(NamedTuple):
+    """The person `name` said that what was filed under the number `filed_as` is of this joint."""
 
-    @property
-    def state(self) -> str:
-        """A finding's status or a gap's, or else dismissed, repaired, cleared, or superseded (by a later lap)."""
-        return self.assessed.state
-
-    @property
-    def is_finding(self) -> bool:
-        return isinstance(self.assessed, Flaw)
-
-    @property
-    def waits(self) -> bool:
-        return self.state in ("review", "unseen")
+    at: str
+    name: str
+    filed_as: str
 
 
 @dataclass(frozen=True)
@@ -52,10 +44,17 @@ class Joint:
     signatures: tuple[Record, ...] = ()
     #: The verdict that an older version of weld gave it, if today's rules gave another.
     former_verdict: str | None = None
+    line: str | None = None
+    list_changes: tuple[ListChange, ...] = ()
+    joins: tuple[Join, ...] = ()
+    #: Whether the register has a weld list, and this number is not in it.
+    is_unlisted: bool = False
+    #: The joints that a person may say it is, such as W-001 for W-001R1.
+    offers: tuple[Named, ...] = ()
 
     @property
     def name(self) -> str:
-        return self.number or "".join(each.id for each in self.inspections)
+        return full_name(self.line, self.number) if self.number else "".join(each.id for each in self.inspections)
 
     @property
     def verdict(self) -> Verdict | None:
@@ -71,6 +70,15 @@ class Joint:
             items += [Item(each, flaw) for flaw in flaws] + [Item(each, gap) for gap in each.standing.gaps]
         return items
 
+    @cached_property
+    def groups(self) -> list[Group]:
+        """Its items, with neighbouring findings of one kind together."""
+        return groups_of(self.items)
+
+    @cached_property
+    def repairs(self) -> list[Repair]:
+        return repairs_of(self.items)
+
     def inspection(self, name: str) -> ReviewedInspection:
         for each in self.inspections:
             if each.id == name:
@@ -79,7 +87,7 @@ class Joint:
 
     def item(self, inspection: str, key: str) -> Item:
         for item in self.items:
-            if (item.inspection.id, item.assessed.key) == (inspection, key):
+            if (item.inspection.id, item.key) == (inspection, key):
                 return item
         raise InputError(f"the inspection {inspection} has no finding or gap {key!r}")
 
@@ -100,19 +108,34 @@ class Joint:
     @property
     def is_as_found(self) -> bool:
         """Whether one record says all that there is to say of it."""
-        return (
-            len(self.inspections) < 2 and not self.former_verdict and all(each.is_as_found for each in self.inspections)
-        )
+        has_history = self.former_verdict or self.list_changes or self.signatures or self.joins
+        is_plain = len(self.inspections) < 2 and not (has_history or self.is_unlisted or self.offers)
+        return is_plain and all(each.is_as_found for each in self.inspections)
 
     @property
     def basis(self) -> str:
-        """It changes with every revision and decision, so it tells whether a page or a signature is still current."""
-        counts = (f"{each.id}:{each.revision}:{len(each.standing.inspection.decisions)}" for each in self.inspections)
-        return " ".join([*counts, str(self.verdict)])
+        """It changes with every revision, decision and import, so it tells whether a page or a signature is current."""
+        counts = {each.id: (each.revision, len(each.standing.inspection.decisions)) for each in self.inspections}
+        return str(Basis(counts, str(self.verdict), len(self.list_changes)))
 
     @property
     def signature(self) -> Record | None:
         return self.signatures[-1] if self.signatures and self.signatures[-1]["basis"] == self.basis else None
+
+    @property
+    def signed_as(self) -> Signature | None:
+        given = self.signature
+        return Signature(**{each.name: given[each.name] for each in fields(Signature)}) if given else None
+
+    @property
+    def naming_remark(self) -> str | None:
+        """What is amiss with its number."""
+        remarks = [f"{self.name} is not in the weld list"] * self.is_unlisted
+        if self.offers:
+            others = " or ".join(each.name for each in self.offers)
+            is_repair = self.offers[0].number.casefold() != (self.number or "").casefold()
+            remarks.append(f"{'it' if remarks else self.name} may be {'a repair of' if is_repair else 'weld'} {others}")
+        return ", and ".join(remarks) or None
 
     @property
     def unsignable(self) -> str | None:
@@ -126,8 +149,27 @@ class Joint:
         gaps = (item.assessed for item in self.items if isinstance(item.assessed, Gap) and item.waits)
         return next((gap.reason for gap in gaps if gap.from_register), "not all of the joint has been seen")
 
+    def row(self) -> Record:
+        """Its row in the overview, the queue and the exports: its summary, and what traces it."""
+        listed = self.listed or Weld("")
+        return self.summary() | {
+            "line": self.line,
+            "drawing": listed.drawing,
+            "wps": listed.wps,
+            "heats": list(listed.heats),
+            "welded": listed.welded,
+            "material": listed.material,
+            "process": listed.process,
+            "required_tests": listed.tests,
+            "standard": listed.standard,
+            "remark": self.naming_remark,
+            "other": dict(listed.other),
+            "to_settle": 0 if self.signature else sum(group.waits for group in self.groups),
+            "to_sign": bool(self.inspections) and not (self.signature or self.unsignable),
+        }
+
     def summary(self) -> Record:
-        """Its row in the overview and the exports."""
+        """How it stands."""
         listed, records = self.listed or Weld(""), [each.revisions[-1] for each in self.inspections]
         latest = records[-1] if records else {"id": None, "coverage": None, "pipe": {}}
         place: Record = next((each["position"] for each in reversed(records) if each["position"]), {})

@@ -5,10 +5,12 @@ import sqlite3
 from dataclasses import fields, replace
 from pathlib import PurePath
 
-from weld_records.joints.joint import Joint
+from weld_records.joints.joint import Join, Joint, ListChange
+from weld_records.joints.naming import Named, meant_by, offers_for
 from weld_records.joints.reviewed import ReviewedInspection
 from weld_records.joints.store import Store
 from weld_records.joints.stored import inspection_of
+from weld_records.lists.names import full_name, on_several_lines
 from weld_records.lists.welds import Weld, names_of
 from weld_records.results.record import Record
 from weld_verdict.assessment import assess
@@ -16,12 +18,16 @@ from weld_verdict.joints.decisions import Decision
 from weld_verdict.joints.history import History, Inspection, Listing
 
 DECISION_COLUMNS = ", ".join(each.name for each in fields(Decision))
+#: Those of the joints that a person has joined to this one come first, and are history.
+_SIGNATURES = """
+    SELECT * FROM signatures WHERE joint = ?1 OR joint IN (SELECT joint FROM joins WHERE target = ?1)
+    ORDER BY joint = ?1, id
+"""
 
 
 def weld_of(text: str) -> Weld:
     """From a joint's `listed` column."""
-    values = json.loads(text)
-    return Weld(**values | {"welders": tuple(values.get("welders", ()))})
+    return Weld(**json.loads(text))
 
 
 def load_joint(store: Store, joint: sqlite3.Row) -> Joint:
@@ -29,22 +35,45 @@ def load_joint(store: Store, joint: sqlite3.Row) -> Joint:
     listed = weld_of(joint["listed"]) if joint["listed"] else None
     rows = store.run("SELECT * FROM inspections WHERE joint = ? ORDER BY made, rowid", joint["id"])
     revisions = [_revisions(store, row["id"]) for row in rows]
-    inspections = tuple(_inspection(store, row, records) for row, records in zip(rows, revisions, strict=True))
+    namesakes = meant_by(store, None, joint["number"]) if joint["number"] and rows else []
+    ambiguity = on_several_lines(joint["number"], namesakes) if len(namesakes) > 1 else None
+    joins = store.run("SELECT * FROM joins JOIN joints ON id = joint WHERE target = ? ORDER BY at", joint["id"])
+    inspections = tuple(
+        replace(_inspection(store, row, records), ambiguity=ambiguity if _lacks_line(store, row, records) else None)
+        for row, records in zip(rows, revisions, strict=True)
+    )
     listing = listed.listing if listed else Listing()
     known_as = {name for records in revisions for name in _names(records)} | {row["filed_as"] for row in rows}
     if listed and listed.recording and joint["recording_key"] not in known_as:
         listing = replace(listing, other_recording=listed.recording)
     assessment = assess(History(inspections, listing, _departed(store, joint["id"])))
-    signatures = store.run("SELECT * FROM signatures WHERE joint = ? ORDER BY id", joint["id"])
+    signatures = store.run(_SIGNATURES, joint["id"])
+    changes = store.run("SELECT at, change FROM list_changes WHERE joint = ? ORDER BY id", joint["id"])
+    is_named = bool(joint["number"] and rows)
     return Joint(
         joint["id"],
         joint["number"],
         listed,
         assessment,
-        tuple(map(ReviewedInspection, assessment.standings, revisions)),
+        tuple(
+            ReviewedInspection(standing, records, listing.diameter_mm)
+            for standing, records in zip(assessment.standings, revisions, strict=True)
+        ),
         tuple(json.loads(each["signature"]) | dict(each) for each in signatures),
         joint["former_verdict"],
+        line=joint["line_name"],
+        list_changes=tuple(ListChange(*each) for each in changes),
+        joins=tuple(Join(each["at"], each["name"], full_name(each["line_name"], each["number"])) for each in joins),
+        is_unlisted=is_named and not listed and bool(store.value("SELECT 1 FROM joints WHERE listed NOT NULL LIMIT 1")),
+        offers=tuple(offers_for(store, Named(joint["id"], joint["line_name"], joint["number"])) if is_named else ()),
     )
+
+
+def _lacks_line(store: Store, inspection: sqlite3.Row, records: list[Record]) -> bool:
+    """Whether neither a run nor a person has said which line it is of."""
+    query = "SELECT 1 FROM revisions JOIN joins USING (joint) WHERE inspection = ? AND target = ?"
+    is_given = any(record.get("line") for record in records)
+    return not (is_given or store.value(query, inspection["id"], inspection["joint"]))
 
 
 def _revisions(store: Store, inspection: str) -> list[Record]:
@@ -56,8 +85,8 @@ def _inspection(store: Store, row: sqlite3.Row, records: list[Record]) -> Inspec
     rows = store.run(f"SELECT {DECISION_COLUMNS} FROM decisions WHERE inspection = ? ORDER BY id", row["id"])
     decisions = [Decision(**dict(each) | {"details": json.loads(each["details"])}) for each in rows]
     unlike = frozenset(each[0] for each in store.run("SELECT other FROM unlike WHERE inspection = ?", row["id"]))
-    query = "SELECT id, number FROM joints WHERE recording_key = ?"
-    claims = {claim["id"]: claim["number"] for name in _names(records) for claim in store.run(query, name)}
+    query = "SELECT id, line_name, number FROM joints WHERE recording_key = ?"
+    claims = {claim["id"]: Named(*claim).name for name in _names(records) for claim in store.run(query, name)}
     listed_for = None if row["joint"] in claims else min(claims.values(), default=None)
     return replace(inspection_of(records, row["made"], decisions), unlike=unlike, listed_for=listed_for)
 

@@ -1,9 +1,11 @@
 """An inspection as it stands, in the form of a record, for pages, exports and users' programs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from weld_records.joints.films import along_weld, films_of
 from weld_records.joints.stored import arc_key
 from weld_records.results.record import Record, finding_record, on_lap
 from weld_verdict.assessment import Standing
@@ -16,6 +18,8 @@ class ReviewedInspection:
     standing: Standing
     #: As the software wrote them, oldest first.
     revisions: Sequence[Record]
+    #: The weld list's, by which a film's readings go round the pipe.
+    listed_diameter_mm: float | None = None
 
     @property
     def id(self) -> str:
@@ -41,6 +45,10 @@ class ReviewedInspection:
         return not (earlier or standing.inspection.decisions or any(gap.from_register for gap in standing.gaps))
 
     @cached_property
+    def films(self) -> dict[str, Record]:
+        return films_of(self.standing.inspection.decisions)
+
+    @cached_property
     def subjects(self) -> dict[str, Record]:
         """Each finding and gap, by its key."""
         flaws = {flaw.key: self._finding(flaw) for flaw in self.standing.flaws}
@@ -61,6 +69,7 @@ class ReviewedInspection:
                 "dismissed": [each for each in findings if each["dismissed"]],
                 "gaps": [self.subjects[gap.key] for gap in standing.gaps],
                 "decisions": [vars(each) for each in standing.inspection.decisions],
+                "films": self.films,
             },
         }
 
@@ -73,11 +82,16 @@ class ReviewedInspection:
             placed = as_it_stands | {name: flaw.ruling.decisions[0].details[name] for name in ("image", "box")}
         else:
             placed = as_it_stands | on_lap(flaw.track.finding, found_in["pipe"]["circumference_mm"], found_in["source"])
+            placed["length_mm"] = None  # A place is marked generously, so only a reading gives a length.
+        if markers := self.films.get(placed.get("image", ""), {}).get("markers"):
+            diameter = self.listed_diameter_mm or found_in["pipe"]["diameter_mm"]
+            placed = placed | {"along_mm": along_weld(placed["box"], markers, diameter and math.pi * diameter)}
         last = flaw.ruling.decisions[-1] if flaw.ruling.decisions else None
         return (
             placed
             | {name: value for name, value in as_it_stands.items() if value is not None}
             | {"key": flaw.key, "revision": flaw.track.revision, "decided": last and vars(last)}
+            | {"found_as": flaw.track.finding.kind}
             | {"dismissed": flaw.state == "dismissed", "repaired": flaw.repaired if flaw.state == "repaired" else None}
         )
 

@@ -19,7 +19,7 @@ from weld_verdict.space import lap_space, picture_space
 
 #: A record that does not list its changed thresholds was written when these were the shipped ones.
 _FIRST_THRESHOLDS = {"seen": 0.35, "confident": 0.7}
-#: A missed flaw on a lap: how wide it is unless that is given, how short it may be, and how far off the weld.
+#: A missed flaw on a lap: how wide it is unless that is given, the shortest that its box is, and how far off the weld.
 _ADDED_SPAN_MM, _SHORTEST_MM, _FURTHEST_MM = 4.0, 0.2, 100
 
 
@@ -42,7 +42,7 @@ def evidence_of(record: Record) -> Evidence:
     sensitivity = record.get("sensitivity")
     return Evidence(
         record["source"],
-        _standard(json.dumps(record["standard"])),
+        standard_in(record),
         lap_space(around) if around else picture_space(),
         Pipe(
             pipe["diameter_mm"],
@@ -73,6 +73,10 @@ def _arc(arc: Record, around: float) -> Arc:
     return Arc(arc["start_mm"], arc["start_mm"] + length_of(arc, around), arc["reason"], arc_key(arc))
 
 
+def standard_in(record: Record) -> Standard:
+    return _standard(json.dumps(record["standard"]))
+
+
 @lru_cache(maxsize=64)
 def _standard(text: str) -> Standard:
     import cattrs
@@ -94,15 +98,17 @@ def _added(decision: Decision, record: Record) -> Finding:
     details, around = decision.details, record["pipe"].get("circumference_mm")
     if "images" in record:
         entry = next((each for each in record["images"] if each["image"] == details.get("image")), None)
-        x0, y0, x1, y1 = box = details.get("box", [0] * 4)
-        if not (entry and 0 <= x0 < x1 <= entry["width"] and 0 <= y0 < y1 <= entry["height"]):
+        x0, y0, x1, y1 = details.get("box", [-1] * 4)
+        if not (entry and 0 <= x0 <= x1 <= entry["width"] and 0 <= y0 <= y1 <= entry["height"]):
             raise InputError("a missed flaw needs one of the pictures, and a box x0, y0, x1, y1 inside it")
+        box = [x0, y0, x1 + (x1 == x0), y1 + (y1 == y0)]  # A straight stroke is a pixel wide.
         return Finding(details["kind"], {}, True, np.array(box, float), picture=picture_numbers(record)[entry["image"]])
     if around is None:
         raise InputError("no pipe was seen in this inspection, so a flaw cannot be placed on it")
     start, end, axial = (details.get(name, np.nan) for name in ("start_mm", "end_mm", "axial_mm"))
     on_pipe = 0 <= start <= around and 0 <= end <= around and abs(axial) <= _FURTHEST_MM
-    if not (on_pipe and abs(end - start) >= _SHORTEST_MM):
-        raise InputError(f"a missed flaw needs a start and another end from 0 to {around:.0f} mm, and a place across")
-    length, half = length_of(details, around), abs(details.get("axial_span_mm", _ADDED_SPAN_MM)) / 2
+    if not on_pipe:
+        raise InputError(f"a missed flaw needs a start and an end from 0 to {around:.0f} mm, and a place across")
+    length = length_of(details, around) if abs(end - start) >= _SHORTEST_MM else _SHORTEST_MM
+    half = abs(details.get("axial_span_mm", _ADDED_SPAN_MM)) / 2
     return Finding(details["kind"], {}, True, np.array([axial - half, start, axial + half, start + length]))

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
 from weld_core.errors import InputError
 from weld_core.settings import Job
+from weld_records.lists.names import weld_key
 from weld_records.lists.sheets import Sheet, read_sheets
-from weld_records.lists.welds import Weld, weld_key
+from weld_records.lists.welds import Weld
 
 _NO = "(no|nr|num|number|nummer|numero|id|n)?"
 #: Each field's headings, as patterns on lower-case letters alone. Where two columns fit, the earlier pattern wins.
@@ -29,7 +31,17 @@ _HEADINGS = {
         "(ndt|nde|tests?|testing)(required|req|reqd|requirements?)|required(ndt|nde|tests?)",
         "(ndt|nde)(methods?|scope)?|zfp",
     ),
+    "line": (f"(pipe)?line{_NO}(name|tag)?|(rohr)?leitung{_NO}|ligne|leiding{_NO}",),
+    "drawing": (f"(drawing|dwg|drg|iso|isometric|isodrawing|zeichnung|tekening){_NO}",),
+    "wps": (f"wps{_NO}(ref)?", f"(weld|welding)?procedure{_NO}"),
+    "heats": (f"(pipe)?[12ab]?(heats?|schmelze|coulee){_NO}s?[12ab]?(upstream|downstream|us|ds)?",),
+    "welded": ("(weld|welding|welded)date|date(of)?(weld|welded|welding)|welded(on)?|schweissdatum", "date|datum"),
 }
+_ROW_COUNT = ("number", 2, "")
+#: The fields that several columns add to.
+_LISTS = ("welders", "heats")
+#: The fields that only trace a weld, and decide nothing. They are kept as they are written.
+_TRACES = ("drawing", "wps", "heats", "welded", "other")
 _MM_PER = {"mm": 1, "cm": 10, "m": 1e3, "km": 1e6, "ft": 304.8, "in": 25.4, "inch": 25.4, "inches": 25.4, '"': 25.4}
 _UNIT = "|".join(_MM_PER)
 #: Each measure's name in messages, its own unit, and its range in that unit.
@@ -64,12 +76,46 @@ def read_weld_list(path: Path) -> ReadList:
     welds: dict[str, tuple[Weld, str]] = {}
     for table in tables:
         for weld, place in table.welds():
-            first, there = welds.setdefault(weld_key(weld.number), (weld, place))
-            if vars(first) | {"number": weld.number} != vars(weld):
-                raise InputError(f"{place}: weld {weld.number} is listed with other values than at {there}")
+            first, there = welds.get(weld.key, (weld, place))
+            if _deciding(first) != _deciding(weld):
+                raise InputError(f"{place}: weld {weld.name} is listed with other values than at {there}")
+            welds[weld.key] = _with_traces_of(first, weld), there
+    on_lines = {weld_key(weld.number): weld.line for weld, _ in welds.values() if weld.line}
+    for weld, place in welds.values():
+        if not weld.line and (line := on_lines.get(weld_key(weld.number))):
+            raise InputError(f"{place}: weld {weld.number} has no line, and line {line} has that number too")
     if not welds:
         raise InputError(f"{path}: no welds under the header row")
     return ReadList([weld for weld, _ in welds.values()], [remark for table in tables for remark in table.remarks])
+
+
+def _deciding(weld: Weld) -> dict[str, Any]:
+    return {name: value for name, value in vars(weld).items() if name not in ("number", "line", *_TRACES)}
+
+
+def _with_traces_of(weld: Weld, again: Weld) -> Weld:
+    """A weld may have several rows, such as one for each pass. What they trace is all kept."""
+    if again is weld:
+        return weld
+
+    def both(first: str | None, second: str | None) -> str:
+        return "; ".join(dict.fromkeys(filter(None, [*(first or "").split("; "), second])))
+
+    ours, theirs = dict(weld.other), dict(again.other)
+    return replace(
+        weld,
+        drawing=both(weld.drawing, again.drawing) or None,
+        wps=both(weld.wps, again.wps) or None,
+        welded=both(weld.welded, again.welded) or None,
+        heats=tuple(dict.fromkeys(weld.heats + again.heats)),
+        other=tuple((heading, both(ours.get(heading), theirs.get(heading))) for heading in ours | theirs),
+    )
+
+
+def _as_given(cell: Any) -> str:
+    """A spreadsheet's date has a time, which is midnight if none was entered."""
+    is_day = isinstance(cell, datetime) and cell.time() == time()
+    return " ".join(str(cell.date() if is_day else cell).split())
 
 
 def _heading(cell: Any) -> tuple[str, int, str] | None:
@@ -99,6 +145,8 @@ class _Table:
         self.sheet = sheet
         self.remarks: list[str] = []
         self.columns: dict[int, tuple[str, int, str]] = {}
+        #: The heading of each column that is kept as it is given.
+        self._other: dict[int, str] = {}
         self._header = 0
         for index, row in enumerate(sheet.rows[:_HEADER_ROWS]):
             found = {column: heading for column, cell in enumerate(row) if (heading := _heading(cell))}
@@ -133,16 +181,20 @@ class _Table:
         return welds
 
     def _choose_columns(self, header: list[Any]) -> None:
-        for name in _HEADINGS.keys() - {"welders"}:
+        for name in _HEADINGS.keys() - _LISTS:
             ranked = sorted((rank, column) for column, (field, rank, _) in self.columns.items() if field == name)
-            if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
+            if len(ranked) > 1 and ranked[0][0] == ranked[1][0] and name not in _TRACES:
                 first, second = (header[column] for _, column in ranked[:2])
                 raise InputError(f"{self.sheet.name}: the columns {first!r} and {second!r} say the same; rename one")
             for _, column in ranked[1:]:
                 del self.columns[column]
         read = ", ".join(f"{header[column]!r} as {field.split('_')[0]}" for column, (field, *_) in self.columns.items())
-        left = ", ".join(repr(cell) for column, cell in enumerate(header) if cell != "" and column not in self.columns)
-        self.remarks.append(f"{self.sheet.name}: read {read}" + (left and f"; did not read {left}"))
+        for column, heading in enumerate(map(_as_given, header)):
+            # A bare "No." beside the weld number counts the rows, and says nothing of a weld.
+            if heading and column not in self.columns and _heading(heading) != _ROW_COUNT:
+                self._other[column] = f"{heading} ({column + 1})" if heading in self._other.values() else heading
+        kept = ", ".join(map(repr, self._other.values()))
+        self.remarks.append(f"{self.sheet.name}: read {read}" + (kept and f"; kept {kept} as given"))
 
     def _takes_units(self, row: list[Any]) -> bool:
         """Whether the row under the header only gives units."""
@@ -167,12 +219,13 @@ class _Table:
         return False
 
     def _weld(self, row: list[Any], marks: set[str]) -> Weld:
-        values: dict[str, Any] = {"welders": ()}
+        values: dict[str, Any] = dict.fromkeys(_LISTS, ())
+        values["other"] = [(name, text) for column, name in self._other.items() if (text := _as_given(row[column]))]
         for column, (field, _, unit) in self.columns.items():
             cell = row[column]
-            if not isinstance(cell, str | int | float):
+            if field not in _TRACES and not isinstance(cell, str | int | float):
                 raise InputError(f"the spreadsheet has turned a value into the date {cell}; enter it again as text")
-            if _BLANK.fullmatch(text := " ".join(str(cell).split())):
+            if _BLANK.fullmatch(text := _as_given(cell)):
                 continue
             if "\n" in str(cell) and self.sheet.separator and self.sheet.separator in text:
                 raise InputError("a quotation mark is not closed")
@@ -181,7 +234,7 @@ class _Table:
             if field in _MEASURES:
                 values[field] = _measure(field, cell, unit, marks or ({"."} if self.sheet.separator == "," else set()))
             else:
-                values[field] = tuple(dict.fromkeys((*values[field], text))) if field == "welders" else text
+                values[field] = tuple(dict.fromkeys((*values[field], text))) if field in _LISTS else text
         if "number" not in values:
             raise InputError("no weld number")
         weld = Weld(**values)

@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import PurePath
 
 from weld_core.errors import InputError
+from weld_records.joints.basis import ELSEWHERE, Basis
 from weld_records.joints.joint import Joint
 from weld_records.joints.loading import weld_of
 from weld_records.merging.decisions import DecisionMerge
@@ -34,9 +35,8 @@ class MergingRegister(Register):
 
     def take_list(self, source: Source) -> int:
         """The welds that only the trolley lists. The office's own entries stand."""
-        query = "SELECT weld_key, listed FROM joints WHERE listed IS NOT NULL"
-        listed = {row["weld_key"] for row in self.store.run(query)}
-        new = [weld_of(row["listed"]) for row in source.register.store.run(query) if row["weld_key"] not in listed]
+        ours, theirs = self.welds(), source.register.store.run("SELECT listed FROM joints WHERE listed IS NOT NULL")
+        new = [weld for weld in (weld_of(row[0]) for row in theirs) if not ours.has(weld.line, weld.number)]
         self.add_welds(new)
         return len(new)
 
@@ -103,7 +103,8 @@ class MergingRegister(Register):
 
     def _take_signatures(self, source: Source, theirs: Joint, ours: Joint, merged: Merged) -> None:
         """One counts here only if the joint is just what was signed. Otherwise it is kept, as history."""
-        is_alike = ours.basis == theirs.basis and not merged.conflicts
+        our_basis, their_basis = (replace(Basis.parse(each.basis), list_changes=0) for each in (ours, theirs))
+        is_alike = our_basis == their_basis and ours.listed == theirs.listed and not merged.conflicts
         for signature in theirs.signatures:
             if self.store.value("SELECT 1 FROM signatures WHERE sha256 = ?", signature["sha256"]):
                 continue
@@ -117,11 +118,12 @@ class MergingRegister(Register):
             self.store.move(staged, folder)
             # The last signature is the one that counts, so one that the office holds good keeps that place.
             place = self.store.value("SELECT min(0, min(id)) - 1 FROM signatures") if ours.signature else None
+            holds = is_alike and signature["basis"] == theirs.basis
             self.store.run(
                 "INSERT INTO signatures (id, joint, signature, verdict, basis, folder, sha256)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?)",
                 *(place, ours.id, signature["signature"], signature["verdict"]),
-                *(signature["basis"] if is_alike else f"elsewhere {signature['basis']}", folder, signature["sha256"]),
+                *(ours.basis if holds else f"{ELSEWHERE} {signature['basis']}", folder, signature["sha256"]),
             )
             merged.signatures += 1
         self._refresh(ours.id)

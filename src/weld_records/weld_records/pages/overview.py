@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from weld_core.findings import VERDICTS
+from weld_records.lists.names import full_name, weld_key
 from weld_records.pages.report import render, written_at
+from weld_records.pages.wording import words
 from weld_records.results.record import Record
 
 _STATES = (*VERDICTS, "uninspected")
+_NOT_CELLS = ("joint", "other", "to_settle", "to_sign")
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,17 @@ class Rate:
 
 
 def in_line_order(joints: list[Record]) -> list[Record]:
-    """By chainage, then by number, with W-9 before W-10."""
+    """By line, then by chainage, then by number, with W-9 before W-10."""
 
     def place(joint: Record) -> tuple[Any, ...]:
         name = re.sub(r"\d+", lambda digits: digits[0].zfill(12), joint["weld"] or joint["id"])
-        return joint["chainage_m"] is None, joint["chainage_m"], joint["weld"] is None, name
+        return (
+            weld_key(joint["line"] or ""),
+            joint["chainage_m"] is None,
+            joint["chainage_m"],
+            joint["weld"] is None,
+            name,
+        )
 
     return sorted(joints, key=place)
 
@@ -39,8 +48,9 @@ def in_line_order(joints: list[Record]) -> list[Record]:
 def repair_rates(joints: list[Record]) -> dict[str, list[Rate]]:
     """By welder and by kind, highest first."""
     inspected = [joint for joint in joints if joint["verdict"]]
-    welded = Counter(name for joint in inspected for name in joint["welders"])
-    failed = Counter(name for joint in inspected if joint["failed_for"] for name in joint["welders"])
+    spelled = {weld_key(name): name for joint in reversed(inspected) for name in joint["welders"]}
+    welded = Counter(spelled[weld_key(name)] for joint in inspected for name in joint["welders"])
+    failed = Counter(spelled[weld_key(name)] for joint in inspected if joint["failed_for"] for name in joint["welders"])
     kinds = Counter(kind for joint in inspected for kind in joint["failed_for"])
     rates = {
         "Welder": [Rate(name, failed[name], count) for name, count in welded.items()],
@@ -66,11 +76,37 @@ def geojson(joints: list[Record]) -> bytes:
 
 
 def flat(joint: Record) -> Record:
-    return {name: "; ".join(v) if isinstance(v, list) else v for name, v in joint.items() if name != "joint"}
+    """A row's cells. The weld list's further columns come last, under their own headings."""
+    cells = {name: "; ".join(v) if isinstance(v, list) else v for name, v in joint.items() if name not in _NOT_CELLS}
+    return cells | {f"{name} (listed)" if name in cells else name: text for name, text in joint["other"].items()}
+
+
+def terms_of(joint: Record) -> list[str]:
+    """What a filter finds a joint by. Each counts only as a whole: RE is not in "reject", nor W1 in W10."""
+    names = ("weld", "line", "drawing", "wps", "inspected", "signed_by")
+    texts = [name_of(joint), joint["verdict"] or "uninspected", *(joint[name] for name in names)]
+    texts += [*joint["welders"], *joint["heats"], *joint["inspections"], *joint["decided_by"]]
+    return list(dict.fromkeys(weld_key(text) for text in (*texts, *map(words, joint["failed_for"])) if text))
+
+
+def passes(joint: Record, wanted: str) -> bool:
+    """`wanted` is one term or several with commas between, in which * stands for anything. overview.js does alike."""
+    terms = terms_of(joint)
+
+    def has(text: str) -> bool:
+        pattern = ".*".join(map(re.escape, re.split(r"\*+", weld_key(text))))
+        return not pattern or any(re.fullmatch(pattern, term) for term in terms)
+
+    return has(wanted) or all(map(has, wanted.split(",")))
+
+
+def name_of(joint: Record) -> str:
+    return full_name(joint["line"], joint["weld"]) if joint["weld"] else joint["id"]
 
 
 def overview_files(joints: list[Record], failures: list[str]) -> dict[str, bytes]:
     rows = sorted(joints, key=lambda joint: _STATES.index(joint["verdict"] or "uninspected"))
+    rows = [joint | {"name": name_of(joint), "terms": "\n".join(terms_of(joint))} for joint in rows]
     counts = Counter(joint["verdict"] or "uninspected" for joint in rows)
     page = render("index.html", joints=rows, counts=counts, rates=repair_rates(joints), failures=failures)
     return {"index.html": page, "joints.geojson": geojson(joints)}

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +12,20 @@ from flask import Flask, Response, abort, redirect, request, send_from_directory
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from weld_core.errors import InputError
-from weld_core.kinds import ISO6520
 from weld_records.exports.tables import FORMATS
-from weld_records.joints.joint import Item, Joint
+from weld_records.joints.joint import Joint
 from weld_records.joints.signature import Signature
-from weld_records.lists.welds import weld_key
-from weld_records.pages import pictures
-from weld_records.pages.report import joint_page, render
-from weld_records.register import Register
-from weld_records.results.draft import Pictures, picture_name
-from weld_records.results.record import Record
-from weld_verdict.joints.decisions import READINGS, Decision
+from weld_records.pages.overview import name_of, passes
+from weld_records.pages.report import JOINT_PAGE, joint_page, render
+from weld_records.pages.review_forms import decisions_of
+from weld_records.pages.review_page import listed_groups, review_page
+from weld_records.pages.story import changes_since
+from weld_records.register import ChangedError, Register
 
+#: The queue shows so many rows until more are asked for. It prints them all.
 _QUEUE_ROWS = 200
 #: The overview is written once the inspector has paused for this long.
 _PAUSE_S = 2.0
-_NUMBERS = (*READINGS, "start_mm", "end_mm", "axial_mm", "axial_span_mm")
 
 
 @contextmanager
@@ -72,9 +69,11 @@ def review_app(out: Path, on_change: Callable[[], None]) -> Flask:
             abort(403, "Only the review pages themselves may post here.")
 
     @app.after_request
-    def forbid_framing(response: Response) -> Response:
+    def forbid_framing_and_caching(response: Response) -> Response:
         response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"
         response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+        if response.mimetype != "image/jpeg":
+            response.headers["Cache-Control"] = "no-store"
         return response
 
     @app.errorhandler(InputError)
@@ -82,19 +81,27 @@ def review_app(out: Path, on_change: Callable[[], None]) -> Flask:
     def explain(error: Exception) -> Response:
         return Response(str(error), 400, mimetype="text/plain")
 
+    @app.errorhandler(ChangedError)
+    def tell_changes(_: ChangedError) -> tuple[dict[str, list[str]], int]:
+        with Register(out) as register:
+            joint = register.joint(int((request.view_args or {})["key"]))
+        changes = changes_since(joint, request.form["basis"])
+        if signature := joint.signature:
+            changes.append(f"{signature['name']} signed it as {signature['verdict'].upper()}")
+        return {"changes": changes}, 409
+
     @app.get("/")
     def queue() -> bytes:
-        words, show = weld_key(request.args.get("find", "")), request.args.get("show", "waiting")
+        wanted = request.args.get("find", "")
+        show = request.args.get("show", "all" if wanted else "waiting")
         with Register(out) as register:
-            joints = register.summaries(waiting=show == "waiting" and not words)
+            rows = register.summaries(waiting=show == "waiting")
         joints = [
-            each
-            for each in joints
-            if each["verdict"]
-            and words in weld_key(" ".join([each["weld"] or "", *each["inspections"], *each["welders"]]))
-            if show != "unsigned" or not (each["signed"] or each["to_review"])
+            row | {"name": name_of(row)}
+            for row in rows
+            if row["verdict"] and (row["to_sign"] or show != "unsigned") and (not wanted or passes(row, wanted))
         ]
-        return render("queue.html", joints=joints[:_QUEUE_ROWS], count=len(joints), show=show, find=words)
+        return render("queue.html", joints=joints, rows=_QUEUE_ROWS, show=show, find=wanted)
 
     @app.get("/next/<int:after>")
     def next_joint(after: int) -> Any:
@@ -105,31 +112,37 @@ def review_app(out: Path, on_change: Callable[[], None]) -> Flask:
     @app.get("/joint/<int:key>")
     def show_joint(key: int) -> bytes:
         with Register(out) as register:
-            joint, signed = register.joint(key), register.last_signature()
-        if not joint.inspections:
-            raise InputError(f"{joint.name} has not been inspected")
-        given, items = request.args, _listed(joint)
-        item = joint.item(given["of"], given["item"]) if "item" in given else None
-        item = items[0] if items and "of" not in given else item
-        inspection = item.inspection if item else joint.inspection(given.get("of", joint.inspections[-1].record["id"]))
-        values = {"joint": joint, "items": items, "item": item, "record": inspection.record, "signed": signed}
-        values |= {"kinds": ISO6520, "readings": READINGS, "today": date.today()}
-        return render("review.html", **values, **_drawn(out, inspection.record, item.subject if item else {}))
+            joint = register.joint(key)
+            if not joint.inspections:
+                raise InputError(f"{joint.name} has not been inspected")
+            return review_page(register, joint, request.args)
 
     @app.post("/joint/<int:key>/decide")
     def decide(key: int) -> dict[str, str]:
-        form = request.form
-        decision = Decision(
-            form["of"], form["action"], form["item"], form["name"].strip(), _details(), form.get("note", "")
-        )
         with Register(out) as register:
-            joint = register.decide(decision, form["basis"])
+            decisions = decisions_of(request.form, _as_seen(register.joint(key)))
+            joint = register.decide_together(decisions, request.form["basis"])
         on_change()
-        added = f"added-{len(joint.inspection(decision.inspection).record['review']['decisions'])}"
-        item = joint.item(decision.inspection, added if decision.action == "add" else decision.target)
+        first = decisions[0]
+        if first.action == "describe":
+            return {"next": url_for("show_joint", key=key, of=first.inspection, item=request.form.get("item"))}
+        added = f"added-{len(joint.inspection(first.inspection).standing.inspection.decisions)}"
+        decided = [
+            item for item in joint.items if (item.inspection.id, item.key) == (first.inspection, first.target or added)
+        ]
         # Stay on what is not settled yet, or else go on to the next that waits.
-        item = next((each for each in (item, *_listed(joint)) if each.waits), item)
-        return {"next": url_for("show_joint", key=key, of=item.inspection.record["id"], item=item.subject["key"])}
+        others = [item for group in listed_groups(joint) for item in group.members]
+        item = next((each for each in decided + others if each.waits), next(iter(decided), None))
+        return {"next": url_for("show_joint", key=key, of=item and item.inspection.id, item=item and item.key)}
+
+    @app.post("/joint/<int:key>/join")
+    def join(key: int) -> dict[str, str]:
+        form = request.form
+        with Register(out) as register:
+            _as_seen(register.joint(key))
+            joint = register.join(key, form.get("target", 0, int), form["name"], form["basis"])
+        on_change()
+        return {"next": url_for("show_joint", key=joint.id)}
 
     @app.post("/joint/<int:key>/sign")
     def sign(key: int) -> dict[str, str]:
@@ -145,7 +158,7 @@ def review_app(out: Path, on_change: Callable[[], None]) -> Flask:
             joint = register.joint(key)
         if joint.signature:
             return redirect(url_for("file", name=f"{joint.signature['folder']}/index.html"))
-        return joint_page(joint, None, "/files/{}/report.html") if joint.inspections else abort(404)
+        return joint_page(joint, reports="/files/{}/report.html") if joint.inspections else abort(404)
 
     @app.get("/joints.<any(csv, xlsx, geojson):suffix>")
     def export(suffix: str) -> Response:
@@ -154,48 +167,20 @@ def review_app(out: Path, on_change: Callable[[], None]) -> Flask:
 
     @app.get("/files/<path:name>")
     def file(name: str) -> Response:
-        if name.endswith("/report.html"):
+        if name in ("index.html", "joints.geojson"):
             with Register(out) as register:
-                register.redraw_reports()
-        return send_from_directory(out, name)
+                register.publish()
+        elif name.endswith(("/report.html", f"/{JOINT_PAGE}")):
+            with Register(out) as register:
+                register.redraw_reports(name.partition("/")[0])
+        return send_from_directory(out, name, conditional=name.endswith(".jpg"))
 
     return app
 
 
-def _listed(joint: Joint) -> list[Item]:
-    """Findings to review, then gaps, then the rest. Allowed spatter would bury them."""
-    items = [
-        item
-        for item in joint.items
-        if (item.subject.get("kind"), item.state) != ("spatter", "within_limits") or item.subject["decided"]
-    ]
-    return sorted(items, key=lambda item: (not item.waits, not item.is_finding, item.state != "reject"))
-
-
-def _drawn(out: Path, record: Record, subject: Record) -> dict[str, Any]:
-    if "images" in record:
-        return {
-            "photos": [
-                entry | {"url": url_for("file", name=f"{record['id']}/{picture_name(index)}")}
-                for index, entry in enumerate(record["images"])
-                if subject.get("image") in (None, entry["image"])
-            ]
-        }
-    if (band := Pictures.in_folder(record, out / record["id"]).band()) is None:
-        return {}
-    around = record["pipe"]["circumference_mm"]
-    view = pictures.close_up(band, subject, around) if "start_mm" in subject else None
-    return {"view": view, "strips": pictures.strips(band, around), "around": around, "half": band.half_mm}
-
-
-def _details() -> dict[str, Any]:
-    given = {name: text.strip() for name, text in request.form.items() if text.strip()}
-    details: dict[str, Any] = {name: given[name] for name in ("kind", "date") if name in given}
-    try:
-        details |= {name: float(given[name].replace(",", ".")) for name in _NUMBERS if name in given}
-        if "box" in given:
-            x0, y0, x1, y1 = map(float, given["box"].replace(",", " ").split())
-            details |= {"box": [x0, y0, x1, y1], "image": request.form["image"]}
-    except ValueError:
-        raise InputError("a reading or a place is not a number") from None
-    return details
+def _as_seen(joint: Joint) -> Joint:
+    """A change to a signed joint needs the person's word that it may lose that very signature."""
+    is_agreed = not joint.signature or request.form.get("unsign") == str(joint.signature["id"])
+    if not is_agreed or joint.basis != request.form["basis"]:
+        raise ChangedError
+    return joint

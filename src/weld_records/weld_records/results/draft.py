@@ -9,6 +9,7 @@ import numpy as np
 
 from weld_core.errors import InputError
 from weld_io.clouds.writer import ply_bytes
+from weld_records.lists.welds import Weld
 from weld_records.pages.pictures import jpeg, shrunk
 from weld_records.results.band import Band
 from weld_records.results.mesh import ring_mesh
@@ -26,6 +27,8 @@ class Draft:
     record: Record
     #: The content of each file but report.json, by name.
     files: dict[str, bytes]
+    #: The weld list's entry that its report.html shows.
+    listed: Weld | None = None
 
     @property
     def pictures(self) -> "Pictures":

@@ -67,6 +67,7 @@ def lap_record(result: LapResult, provenance: Provenance) -> Record:
         "calibration": {name: provenance.calibration.get(name) for name in ("date", "last_check")},
         "coverage": np.floor(coverage.share * 1e4) / 1e4 if result.source == "lap" else None,
         "notes": list(result.notes),
+        "camera_delay_ms": round(1000 * ring.camera_delay_s, 1) if ring and result.source == "lap" else None,
         "sensitivity": result.sensitivity and asdict(result.sensitivity),
         "changed_thresholds": [asdict(each) for each in result.changed_thresholds],
         "smallest_flaw": _rounded(
@@ -129,6 +130,7 @@ def common_record(
         "id": provenance.input_sha256[:16],
         "verdict": verdict,
         "weld": job.weld,
+        "line": job.line,
         "source": source,
         "recorded": None,
         "coverage": None,

@@ -4,8 +4,9 @@ const PAGE = 200, METRES_PER_DEGREE = 111320;
 const CROWDED_RADII = {accept: 6, review: 4, incomplete: 3, reject: 2};
 const [canvas, find, more, count] = ["map", "find", "more", "count"].map(id => document.getElementById(id));
 const inks = {...colours, accept: colours.within_limits, incomplete: colours.unseen};
+const folded = text => text.normalize("NFC").toUpperCase().trim().replace(/\s+/g, " ");
 const joints = Array.from(document.querySelectorAll("#joints tbody tr"), row => (
-  {row, state: row.className, text: row.textContent.toLowerCase(), at: row.dataset.at?.split(" ").map(Number)}
+  {row, state: row.className, terms: row.dataset.terms.split("\n").map(folded), at: row.dataset.at?.split(" ").map(Number)}
 ));
 const placed = joints.filter(joint => joint.at).reverse();  // The worst are drawn last.
 const [longitude0, latitude0] = placed[placed.length >> 1]?.at ?? [0, 0];
@@ -14,17 +15,28 @@ for (const joint of placed) {
   joint.x = ((joint.at[0] - longitude0 + 540) % 360 - 180) * eastwards;
   joint.y = (joint.at[1] - latitude0) * METRES_PER_DEGREE;
 }
+const buttons = document.querySelectorAll("[data-state]");
 const view = {x: 0, y: 0, scale: 1};
 let state = "", picked = null, limit = PAGE;
 
+// Whether a joint has this term as a whole, with * for anything.
+function having(text) {
+  const pattern = folded(text).split(/\*+/).map(part => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&")).join(".*");
+  const whole = new RegExp(`^${pattern || ".*"}$`);
+  return joint => joint.terms.some(term => whole.test(term));
+}
+
+// Rows beyond the limit are left off the screen, but are printed.
 function filter() {
-  const words = find.value.toLowerCase().split(/\s+/);
+  const hasWhole = having(find.value), hasParts = find.value.split(",").map(having);
   let passed = 0;
   for (const joint of joints) {
-    joint.passes = (!state || joint.state === state) && words.every(word => joint.text.includes(word));
-    const hidden = !(picked ? joint === picked : joint.passes) || ++passed > limit;
+    joint.passes = (!state || joint.state === state) && (hasWhole(joint) || hasParts.every(has => has(joint)));
+    const hidden = !(picked ? joint === picked : joint.passes);
     if (joint.row.hidden !== hidden) joint.row.hidden = hidden;
+    joint.row.toggleAttribute("data-beyond", !hidden && ++passed > limit);
   }
+  buttons.forEach(each => each.ariaPressed = each.dataset.state === state);
   count.textContent = `${passed} of ${joints.length}`;
   more.hidden = passed <= limit;
   draw();
@@ -61,7 +73,7 @@ function draw() {
   const width = canvas.clientWidth, height = canvas.clientHeight, pen = canvas.getContext("2d");
   [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
   pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "11px system-ui, sans-serif";
+  pen.font = "12px system-ui, sans-serif";
   if (!placed.length) return pen.fillText("No joint has a GPS position.", 16, 24);
   graticule(pen, width, height);
   const shown = placed.filter(joint => joint.passes).map(joint => [joint, ...onScreen(joint)])
@@ -111,14 +123,21 @@ canvas.onclick = event => {
   }
   filter();
 };
-const buttons = document.querySelectorAll("[data-state]");
 for (const button of buttons) button.onclick = () => {
-  buttons.forEach(each => each.ariaPressed = each === button);
   state = button.dataset.state;
   find.oninput();
 };
-find.oninput = () => { picked = null; limit = PAGE; filter(); };
+// The filter is kept in the address, so that it outlasts Back and a reload.
+find.oninput = () => {
+  [picked, limit] = [null, PAGE];
+  history.replaceState(null, "", `#${new URLSearchParams({find: find.value, state})}`);
+  filter();
+};
+onpageshow = () => {
+  const kept = new URLSearchParams(location.hash.slice(1));
+  [find.value, state] = [kept.get("find") ?? "", kept.get("state") ?? ""];
+  filter();
+};
 more.onclick = () => { limit += 5 * PAGE; filter(); };
 onresize = draw;
 fit();
-filter();

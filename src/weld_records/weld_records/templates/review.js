@@ -1,26 +1,68 @@
-// Keys, dialogs and dragging. Every decision is posted to the server, which draws the next page.
-const inspector = document.getElementById("name"), error = document.getElementById("error");
-inspector.value = localStorage.inspector ?? "";
-inspector.oninput = () => { localStorage.inspector = inspector.value; };
-inspector.onkeydown = event => { if (["Enter", "Escape"].includes(event.key)) inspector.blur(); };
+// Keys and dialogs. Every decision is posted to the server, which draws the next page.
+// A press that repeats the last one is a double press if it comes this soon after that one, or after the page appears.
+const DOUBLE_PRESS_MS = 700, UNSEEN_MS = 300, SAME_SPOT_PX = 16;
+const [inspector, note, error, changed] = ["name", "note", "error", "changed"].map(id => document.getElementById(id));
+const dialogOf = action => document.querySelector(`dialog#${action}`);
+const shownAt = Date.now();
+let busy = false, mayUnsign = false;
+
+// Each tab has its own name. A new one starts with the last that was typed.
+inspector.value = sessionStorage.inspector ??= localStorage.inspector ?? "";
+inspector.oninput = () => { sessionStorage.inspector = localStorage.inspector = inspector.value; };
+for (const input of [inspector, note]) input.onkeydown = event => { if (["Enter", "Escape"].includes(event.key)) input.blur(); };
 if (!inspector.value) inspector.focus();
-let busy = false;
+document.getElementById("queue").href = sessionStorage.queue ?? "/";
+onpageshow = event => { if (event.persisted) location.reload(); };
 
 async function post(action, form) {
   if (busy) return;
   const body = new FormData(form), output = form?.querySelector("output") ?? error;
-  for (const [name, value] of Object.entries({action, name: inspector.value, of: page.of, item: page.item, basis: page.basis})) {
-    body.set(name, value);
-  }
+  if (!form) body.set("note", note.value);
+  const typed = [...body];
+  for (const [name, value] of Object.entries({action, name: inspector.value, of: page.of, basis: page.basis})) body.set(name, value);
+  if (action !== "repair") page.items.forEach(key => body.append("item", key));
+  if (mayUnsign) body.set("unsign", page.signature);
   busy = true;
   try {
-    const response = await fetch(`/joint/${page.joint}/${action === "sign" ? "sign" : "decide"}`, {method: "POST", body});
+    const response = await fetch(`/joint/${page.joint}/${["sign", "join"].includes(action) ? action : "decide"}`, {method: "POST", body});
     if (response.ok) return location.replace((await response.json()).next);
+    if (response.status === 409) {
+      sessionStorage.unsaved = JSON.stringify({action, typed, items: page.items, changes: (await response.json()).changes});
+      return location.replace(`/joint/${page.joint}?${new URLSearchParams(page.here)}`);
+    }
     output.textContent = `Not saved: ${await response.text()}`;
   } catch {
     output.textContent = "Not saved: weld review does not answer.";
   }
   busy = false;
+}
+
+// The joint had changed, so the page was drawn again: say how, and bring back what was typed.
+function resume({action, typed, items, changes}) {
+  changed.textContent = ["Not saved, because the joint has changed:", ...changes.map(change => `• ${change}.`)].join("\n");
+  changed.hidden = false;
+  const form = dialogOf(action)?.querySelector("form"), given = new URLSearchParams(typed);
+  note.value = given.get("note") ?? "";
+  if (!form || page.signature || `${items}` !== `${page.items}`) return;
+  open(action);
+  for (const field of form.querySelectorAll("[name]")) {
+    if (["checkbox", "radio"].includes(field.type)) field.checked = given.has(field.name, field.value);
+    else field.value = given.get(field.name) ?? field.value;
+  }
+  form.oninput?.();
+  form.querySelector("output").textContent = changed.textContent;
+}
+
+function open(action) {
+  const dialog = dialogOf(action), fields = dialog.querySelector("form").elements;
+  if (fields.note) fields.note.value ||= note.value;
+  if (action === "sign") {
+    document.getElementById("signer").textContent = inspector.value.trim();
+    fields.certificate.value = page.certificates[inspector.value.trim()] ?? "";
+  }
+  dialog.querySelector("output").textContent = "";
+  dialog.querySelector("form").oninput?.();
+  dialog.showModal();
 }
 
 function act(action) {
@@ -30,26 +72,56 @@ function act(action) {
     error.textContent = "Enter your name first.";
     return inspector.focus();
   }
-  const dialog = document.querySelector(`dialog#${action}`);
-  if (!dialog) return post(action);
-  if (action === "sign" && inspector.value.trim() === page.signed.name) {
-    dialog.querySelector("[name=certificate]").value ||= page.signed.certificate;
+  if (page.signature && !mayUnsign) {
+    dialogOf("unsign").dataset.then = action;
+    return open("unsign");
   }
-  dialog.showModal();
+  return dialogOf(action) ? open(action) : post(action);
 }
 
-for (const button of document.querySelectorAll("[data-action]")) button.onclick = () => act(button.dataset.action);
+// The second half of a double press would land on the next finding, which nobody has seen yet.
+function isDoublePress(action, {clientX: x, clientY: y, detail: clicks}) {
+  const last = JSON.parse(sessionStorage.press ?? "{}"), now = Date.now();
+  const isRepeat = last.action === action || (clicks > 0 && Math.hypot(last.x - x, last.y - y) < SAME_SPOT_PX);
+  if (isRepeat && last.at <= shownAt && (now - last.at < DOUBLE_PRESS_MS || now - shownAt < UNSEEN_MS)) return true;
+  sessionStorage.press = JSON.stringify({action, at: now, ...(clicks > 0 ? {x, y} : {})});
+  return false;
+}
+
+for (const button of document.querySelectorAll("[data-action]")) button.onclick = event => {
+  if (busy) return;
+  const {action} = button.dataset;
+  const isAtOnce = !dialogOf(action) && !["next", "marks"].includes(action);
+  if (isAtOnce && isDoublePress(action, event)) error.textContent = "A double press counts once. Press again if you mean it.";
+  else act(action);
+};
 for (const form of document.querySelectorAll("dialog form")) {
-  form.onsubmit = event => { event.preventDefault(); post(form.parentElement.id, form); };
+  const dialog = form.parentElement;
+  form.onsubmit = event => {
+    event.preventDefault();
+    if (dialog.id !== "unsign") return post(dialog.id, form);
+    dialog.close();
+    mayUnsign = true;
+    act(dialog.dataset.then);
+  };
   form.onkeydown = event => {
     if (event.key === "Enter" && event.target.tagName === "SELECT") { event.preventDefault(); form.requestSubmit(); }
   };
+  // Who cancels is asked again the next time.
+  if (dialog.id !== "unsign") dialog.onclose = () => { mayUnsign = false; };
 }
+
+const order = document.getElementById("order");
+if (order) order.form.oninput = () => {
+  const [start, end] = ["start_mm", "end_mm"].map(name => parseFloat(order.form.elements[name].value.replace(",", ".")));
+  order.hidden = !(end < start);
+};
 
 document.onkeydown = event => {
   // A key that is held down must not settle one finding after another.
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || busy) return;
-  if (event.target === inspector || document.querySelector("dialog[open]")) return;
+  if ([inspector, note].includes(event.target) || document.querySelector("dialog[open]")) return;
+  if (event.key.startsWith("Arrow") && event.target.tagName === "INPUT") return;
   const links = [...document.querySelectorAll("nav a")], key = event.key.toLowerCase();
   const step = {j: 1, arrowright: 1, k: -1, arrowleft: -1}[key];
   const target = step ? links[links.findIndex(link => link.ariaCurrent) + step]
@@ -58,25 +130,5 @@ document.onkeydown = event => {
 };
 document.querySelector("nav [aria-current]")?.scrollIntoView({block: "nearest", inline: "nearest"});
 
-for (const svg of document.querySelectorAll(".strip, .picture")) svg.onpointerdown = down => {
-  const point = event => new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
-  const image = svg.querySelector("image").getBBox(), first = point(down);
-  const frame = svg.appendChild(document.createElementNS(svg.namespaceURI, "rect"));
-  const inside = (ends, low, size) => ends.map(end => Math.min(Math.max(end, low), low + size - 0.1)).sort((a, b) => a - b);
-  const boxTo = last => [inside([first.x, last.x], image.x, image.width), inside([first.y, last.y], image.y, image.height)];
-  frame.setAttribute("class", "box review");
-  svg.setPointerCapture(down.pointerId);
-  svg.onpointermove = event => {
-    const [[x, right], [y, bottom]] = boxTo(point(event));
-    for (const [name, value] of Object.entries({x, y, width: right - x, height: bottom - y})) frame.setAttribute(name, value);
-  };
-  svg.onlostpointercapture = () => { frame.remove(); svg.onpointermove = svg.onpointerup = null; };
-  svg.onpointerup = event => {
-    if (Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < 5) return;
-    const [[x0, x1], [y0, y1]] = boxTo(point(event)), fields = document.querySelector("#add form").elements;
-    const values = svg.dataset.image ? {image: svg.dataset.image, box: [x0, y0, x1, y1].map(Math.floor).join(" ")}
-      : {start_mm: x0, end_mm: x1, axial_mm: -(y0 + y1) / 2, axial_span_mm: y1 - y0};
-    for (const [name, value] of Object.entries(values)) fields[name].value = value.toFixed?.(1) ?? value;
-    act("add");
-  };
-};
+if (sessionStorage.unsaved) resume(JSON.parse(sessionStorage.unsaved));
+sessionStorage.removeItem("unsaved");

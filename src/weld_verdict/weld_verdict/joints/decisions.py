@@ -1,6 +1,7 @@
 """What people decide, and the states that their decisions take a finding through."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -22,7 +23,10 @@ ACTIONS = {
     "add": "added a missed flaw",
     "clear": "cleared by eye",
     "reopen": "reopened",
+    "describe": "described the film",
 }
+#: The label of a repair that removes the whole weld. Any other is R1, R2 and so on.
+CUT_OUT = "cut-out"
 #: What a gauge can read, and the most that it can read.
 READINGS = {
     "depth_mm": 150,
@@ -47,8 +51,9 @@ def utc_text(time: datetime) -> str:
 class Decision:
     """`target` is the `key` of a finding or a gap in the inspection as reviewed; `add` has none.
 
-    `details` are the new `kind`; the gauge's readings; a repair's `date`, if it was not just now; or a missed flaw's
-    `kind`, readings, and either `start_mm`, `end_mm` and `axial_mm`, or `image` and `box`.
+    `details` are the new `kind`; the gauge's readings; a repair's `label`, `welder`, `procedure` and, if it was not
+    just now, `date`; a missed flaw's `kind`, readings, and either `start_mm`, `end_mm` and `axial_mm`, or `image` and
+    `box`; or what describes a film.
     """
 
     inspection: str
@@ -73,12 +78,19 @@ class Decision:
         for name, value in self.readings.items():
             if not (isinstance(value, int | float) and math.isfinite(value) and 0 <= value <= READINGS[name]):
                 raise InputError(f"{name} {value} is outside 0 to {READINGS[name]}")
+        if self.action == "repair" and not re.fullmatch(rf"R[1-9]\d?|{CUT_OUT}", str(self.details.get("label", "R1"))):
+            raise InputError(f"a repair's label must be R1, R2 and so on, or {CUT_OUT}")
         if self.date > self.at:
             raise InputError("a repair cannot be dated in the future")
 
     @property
     def readings(self) -> dict[str, float]:
         return {name: self.details[name] for name in READINGS if name in self.details}
+
+    @property
+    def withdraws(self) -> bool:
+        """Whether it takes back a flaw that a person added. The register notes that, on a `reopen`."""
+        return self.action == "reopen" and bool(self.details.get("withdraws"))
 
     @property
     def revision(self) -> int | None:
@@ -134,6 +146,11 @@ class Ruling:
             ruling = ruling.after(decision)
         return ruling
 
+    @property
+    def is_only_added(self) -> bool:
+        """Whether a person added the flaw, and nothing else is in force that reopening would undo."""
+        return [each.action for each in self.decisions] == ["add"]
+
     def allows(self, action: str) -> bool:
         return action in TRANSITIONS[self.state]
 
@@ -143,6 +160,8 @@ class Ruling:
             return Ruling(State.CONFIRMED, (decision,))
         if not self.allows(decision.action):
             return self
+        if decision.withdraws and self.is_only_added:
+            return Ruling(State.DISMISSED, (*self.decisions, decision))
         if decision.action == "reopen":
             return Ruling.of(each for each in self.decisions if each.action == "add")
         return replace(self, state=TRANSITIONS[self.state][decision.action], decisions=(*self.decisions, decision))

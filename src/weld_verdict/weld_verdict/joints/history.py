@@ -26,6 +26,8 @@ class Inspection:
     unlike: frozenset[str] = frozenset()
     #: Another weld, if the weld list names this recording as that one's.
     listed_for: str | None = None
+    #: Why its number alone does not name the joint, if it was given no line and several lines have that number.
+    ambiguity: str | None = None
 
     @property
     def latest(self) -> Evidence:

@@ -32,6 +32,8 @@ def against_list(inspection: Inspection, listing: Listing) -> Iterator[str]:
         yield f"the weld list says that this joint's recording is {listing.other_recording}"
     if inspection.listed_for:
         yield f"the weld list says that this recording is of weld {inspection.listed_for}"
+    if inspection.ambiguity:
+        yield f"it was given no line, and {inspection.ambiguity}"
 
 
 def against_other(later: Inspection, earlier: Inspection) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 #: The method of testing that each source is.
-_METHODS = dict.fromkeys(("lap", "photos", "cloud", "plate"), "VT") | dict.fromkeys(("films", "castings", "ct"), "RT")
+METHODS = dict.fromkeys(("lap", "photos", "cloud", "plate"), "VT") | dict.fromkeys(("films", "castings", "ct"), "RT")
 #: What lists call the two methods that weld does. Any other word is a test that only a person can vouch for.
 _SPELLINGS = {
     "VT": r"\b(?:VISUAL(?: TESTING| INSPECTION)?|VI|VE)\b",
@@ -24,7 +24,7 @@ def missing_tests(required: str, sources: Iterable[str]) -> list[str]:
         return []
     for method, spelling in _SPELLINGS.items():
         text = re.sub(spelling, method, text)
-    done = {_METHODS[source] for source in sources}
+    done = {METHODS[source] for source in sources}
     missing = []
     for part in re.split(r"[+;/&]|,(?!\d+ ?%)|(?<=\D),|\bAND\b", text):
         shares = [float(share.replace(",", ".")) for share in re.findall(_PERCENT, part)]

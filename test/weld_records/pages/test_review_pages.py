@@ -1,29 +1,18 @@
 """The review pages and the overview, in Chromium."""
 
-import threading
 from datetime import date
 
 import pytest
 from playwright.sync_api import expect
 
+from browsing import drag, press
 from commands import json_lines, weld
 from joints import flaw, lap, photo
 from weld_records.lists.welds import Weld
-from weld_records.pages.review_app import review_app, review_server
+from weld_records.pages.review_app import review_app
 from weld_records.register import Register
 
-expect.set_options(timeout=60_000)
 NUMBER = "<b>=1+1</b>"
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        context.set_default_timeout(60_000)
-        errors, page = [], context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        assert not errors
 
 
 @pytest.fixture
@@ -34,22 +23,6 @@ def out(tmp_path):
         register.file(lap("a", *flaws, unseen=[(100, 120)], weld=NUMBER, position=(52, 5)))
         register.file(photo("b", weld="W-2"))
     return tmp_path
-
-
-@pytest.fixture
-def address(out):
-    with review_server(out, 0) as server:
-        assert server.socket.getsockname()[0] == "127.0.0.1"
-        threading.Thread(target=server.serve_forever, args=[0.05]).start()
-        yield f"http://127.0.0.1:{server.port}"
-        server.shutdown()
-
-
-def press(page, *keys):
-    """Press keys or type text, of which the last loads another page."""
-    with page.expect_navigation():
-        for key in keys:
-            (page.keyboard.press if key in ("Enter", "Tab") else page.keyboard.type)(key)
 
 
 def test_a_joint_is_settled_and_signed_by_keyboard(page, address, out):
@@ -95,10 +68,7 @@ def test_a_missed_flaw_is_dragged_onto_a_picture(page, address, out):
     page.set_viewport_size({"width": 820, "height": 1180})
     page.goto(f"{address}/next/1")
     page.keyboard.type("Inspector A\n")
-    picture = page.locator(".picture image").bounding_box()
-    for share, button in ((0.25, page.mouse.down), (0.5, page.mouse.up)):
-        page.mouse.move(picture["x"] + share * picture["width"], picture["y"] + share * picture["height"])
-        button()
+    drag(page, ".picture image", (0.25, 0.25), (0.5, 0.5))
     press(page, "Enter")
     expect(page.locator("#verdict")).to_have_text("reject")
     with Register(out) as register:
