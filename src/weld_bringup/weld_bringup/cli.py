@@ -15,6 +15,7 @@ _EXTRAS = {
     "open3d": "clouds",
     "distributed": "cluster",
     "av": "formats",
+    **dict.fromkeys(("typst", "pikepdf", "pyhanko", "noto_cjk_sans_jp_regular"), "pdf"),
     **dict.fromkeys(("pycocotools", "scipy", "sklearn"), "eval"),
     **dict.fromkeys(("serial", "smbus2", "pynmeagps", "gpiozero"), "robot"),
     **dict.fromkeys(("torch", "timm", "onnx", "skl2onnx"), "train"),

@@ -26,9 +26,25 @@ def add(commands: Commands) -> None:
     sub.add_argument("out", type=Path, metavar="DIR", help="The reports' folder")
     sub.add_argument("--port", type=int, default=8637, help="On 127.0.0.1; 0 takes any free one (default: 8637)")
 
-    sub = commands.add("export", "registering.export", "Write the register as a table, or its decisions as a data set")
+    sub = commands.add("export", "registering.export", "Write the hand-over, a table of joints, or a data set")
     sub.add_argument("out", type=Path, metavar="DIR", help="The reports' folder")
-    sub.add_argument("files", nargs="*", type=Path, metavar="FILE", help="A .csv, .xlsx or .geojson file to write")
+    sub.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="A .zip or .pdf hand-over; or a .csv, .xlsx or .geojson table",
+    )
+    for name in ("project", "client", "contractor"):
+        sub.add_argument(f"--{name}", metavar="NAME", help=f"The {name} that the hand-over names; it is remembered")
+    sub.add_argument("--report-units", choices=("mm", "inch"), default="mm", help="Of the hand-over (default: mm)")
+    sub.add_argument("--certificate", type=Path, metavar="FILE", help="Sign the hand-over with this .p12 or .pfx file")
     sub.add_argument("--data-set", type=Path, metavar="DIR", help="A new folder for the decisions, in the YOLO layout")
     kinds = "photos", "films", "castings"
     sub.add_argument("--as", dest="images_as", choices=kinds, default="photos", help="Which pictures; laps are photos")
+
+    sub = commands.add("verify", "registering.verify", "Check a hand-over against its manifest and its signature")
+    sub.add_argument("file", type=Path, metavar="FILE", help="The .zip or .pdf file")
+    sub.add_argument(
+        "--trust", type=Path, metavar="FILE", help="Require a signature by this certificate, or by one it issued"
+    )
