@@ -6,14 +6,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from stereo_pairs import SEEDS, independent_pair, rendered_pair
 
-from weld_core.samples import Camera, Frame
-from weld_core.settings import Topics
-from weld_io.bags.reader import Bag
-from weld_io.laps.lap_topics import LapTopics
 from weld_stereo.matching import match
-from weld_stereo.rectification import Rectifier
 
+BLOCKS = 11, 15, 21, 27
+BEST = "StereoBM, each pair's best block"
 #: Folder, left, right, truth and the truth's grey levels per pixel of disparity.
 MIDDLEBURY = [
     ("v2/cones", "imL.png", "imR.png", "groundtruth.png", 4),
@@ -46,49 +44,52 @@ def block_matcher(low, count, block):
 
 
 def race(matchers, left, right, rounds):
-    """Each matcher's disparity and median milliseconds, taking turns so that all meet the same machine."""
+    """Each matcher's disparity and median milliseconds of CPU, taking turns so that all meet the same machine."""
     results = {name: to_float(run(left, right)) for name, (run, to_float) in matchers.items()}
     times = {name: [] for name in matchers}
     for _ in range(rounds):
         for name, (run, _) in matchers.items():
             run(left, right)
-            start = time.perf_counter()
+            start = time.process_time()
             run(left, right)
-            times[name].append(time.perf_counter() - start)
+            times[name].append(time.process_time() - start)
     return {name: (results[name], 1000 * np.median(times[name])) for name in matchers}
 
 
-def trolley_pair(folder):
-    """The rectified grey pair that has a true depth, that depth in the rectified frame, and the rectifier."""
-    truth = np.load(folder / "left_depth.npz")
-    samples = list(LapTopics(Bag([folder / "bag"]), Topics()).samples())
-    rectifier = Rectifier.as_calibrated(*(each for each in samples if isinstance(each, Camera)))
-    frames = [each for each in samples if isinstance(each, Frame) and each.stamp_ns == truth["stamp_ns"]]
-    pair = [rectifier.rectify(i, cv2.cvtColor(frame.decode(), cv2.COLOR_BGR2GRAY)) for i, frame in enumerate(frames)]
-    rays = rectifier.points(np.ones(pair[0].shape, np.float32))
-    raw_depth_per_depth = (rays / rays[..., 2:]) @ rectifier.turns[0][:, 2]
-    return pair, rectifier.rectify(0, truth["depth_mm"]) / raw_depth_per_depth, rectifier
+def score(pair, rounds):
+    """Each matcher's milliseconds, RMS errors in mm over the weld band and the pipe, and share of the band matched.
 
-
-def trolley(folder):
-    (left, right), depth, rectifier = trolley_pair(folder)
-    product = rectifier.focal * rectifier.baseline_m * 1000
-    low = int(np.nanmin(product / depth)) - 1
-    count = -(-(int(np.nanmax(product / depth)) + 2 - low) // 16) * 16
+    A matcher's errors count only where it gives a depth, which flatters those that give few.
+    """
+    disparities = pair.product / pair.depth_mm[pair.pipe]
+    low = int(disparities.min()) - 1
+    count = -(-(int(disparities.max()) + 2 - low) // 16) * 16
     matchers = {"weld": (match, lambda disparity: disparity)}
-    matchers |= {f"StereoBM, block {block}": block_matcher(low, count, block) for block in (9, 15, 21)}
-    matchers |= {
-        f"SGBM 3-way, block {block}": sgbm(low, count, block, cv2.STEREO_SGBM_MODE_SGBM_3WAY) for block in (5, 11)
-    }
-    results = race(matchers, left, right, 60)
-    shared = np.all([np.isfinite(disparity) for disparity, _ in results.values()], axis=0)
-    band = np.s_[12:-12, 335:435]
-    print(f"Trolley pair (rendered); OpenCV searches {low} to {low + count - 1}\n")
-    print("| Matcher | ms | RMS mm, common pixels | RMS mm, weld band | Band covered |\n|---|---|---|---|---|")
-    for name, (disparity, ms) in results.items():
-        error = (product / disparity - depth) ** 2
-        rms, band_rms = np.sqrt(np.mean(error[shared])), np.sqrt(np.nanmean(error[band]))
-        print(f"| {name} | {ms:.2f} | {rms:.3f} | {band_rms:.3f} | {np.isfinite(error[band]).mean():.2%} |")
+    matchers |= {f"StereoBM, block {block}": block_matcher(low, count, block) for block in BLOCKS}
+    matchers["SGBM 3-way, block 11"] = sgbm(low, count, 11, cv2.STEREO_SGBM_MODE_SGBM_3WAY)
+    scores = {}
+    for name, (disparity, ms) in race(matchers, pair.left, pair.right, rounds).items():
+        error = pair.product / disparity - pair.depth_mm
+        band_rms, pipe_rms = (np.sqrt(np.nanmean(error[part] ** 2)) for part in (pair.band, pair.pipe))
+        scores[name] = ms, band_rms, pipe_rms, np.isfinite(error[pair.band]).mean()
+    blocks = [each for name, each in scores.items() if name.startswith("StereoBM")]
+    return scores | {BEST: min(blocks, key=lambda each: each[1])}
+
+
+def trolley(title, pairs, rounds):
+    scores = [score(pair, rounds) for pair in pairs]
+    print(f"\n{title}; medians over the pairs\n")
+    print(
+        "| Matcher | ms | RMS mm, weld band | Worst pair | RMS mm, whole pipe | Band covered | Pairs that weld wins |"
+    )
+    print("|---|---|---|---|---|---|---|")
+    table = {name: np.array([each[name] for each in scores]).T for name in scores[0]}
+    for name, (ms, band, pipe, covered) in table.items():
+        wins = "" if name == "weld" else f"{np.sum(table['weld'][1] < band)} of {len(band)}"
+        errors = f"{np.median(band):.3f} | {band.max():.3f} | {np.median(pipe):.3f}"
+        print(f"| {name} | {np.median(ms):.2f} | {errors} | {covered.mean():.2%} | {wins} |")
+    faster = table[BEST][0] / table["weld"][0]
+    print(f"\nweld is {np.median(faster):.2f} times as fast as the best block, and at least {faster.min():.2f} times")
 
 
 def middlebury(folder):
@@ -111,7 +112,11 @@ def middlebury(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds recordings/ and middlebury/")
-    data = parser.parse_args().data
+    parser.add_argument("work", type=Path, help="where the rendered pairs are kept")
+    parser.add_argument("--pairs", choices=SEEDS, default="unseen", help="choose settings only on `tuning`")
+    chosen = parser.parse_args()
     cv2.setNumThreads(1)
-    trolley(data / "recordings" / "trolley")
-    middlebury(data / "middlebury")
+    rendered = (rendered_pair(seed, chosen.work) for seed in SEEDS[chosen.pairs])
+    trolley(f"Rendered pairs, {chosen.pairs}", rendered, 3)
+    trolley("The independent renderer's pair", [independent_pair(chosen.data / "recordings" / "trolley")], 20)
+    middlebury(chosen.data / "middlebury")

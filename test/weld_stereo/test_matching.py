@@ -8,6 +8,7 @@ from weld_sim.lap import SimulatedLap
 from weld_sim.noise import tile_noise
 from weld_stereo.matching import match
 from weld_stereo.rectification import Rectifier
+from weld_stereo.windows import heading_of, windows_for
 
 
 def texture(seed, shape=(241, 333)):
@@ -47,6 +48,23 @@ def test_blank_images_match_nowhere():
 def test_images_of_two_sizes_are_refused():
     with pytest.raises(InputError, match="differ in size"):
         match(texture(0), texture(0)[:-1])
+
+
+@pytest.mark.parametrize("heading_deg", [0, 35, 90])
+def test_a_weld_runs_the_way_that_the_pipe_curves(heading_deg):
+    y, x = np.mgrid[-60:60, -80:80]
+    along = y * np.cos(np.radians(heading_deg)) + x * np.sin(np.radians(heading_deg))
+    assert windows_for(heading_of(33 - along**2 / 1000)) is windows_for(np.radians(heading_deg))
+
+
+def test_a_spot_of_shine_does_not_pull_a_faint_cap_away():
+    y, x = np.mgrid[:480, :640]
+    steel = 100 + 4 * tile_noise(np.random.default_rng(0), 1024, 0.9, 2)[:480, :640]
+    left, right = (
+        (shifted(steel, disparity) + 15 * np.exp(-(((x - spot) / 12) ** 2) - ((y - 240) / 15) ** 2)).astype(np.uint8)
+        for disparity, spot in ((0, 320), (20, 306))
+    )
+    assert np.abs(match(left, right) - 20)[200:280, 290:350].max() < 0.2
 
 
 def test_depth_of_a_rendered_pipe():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from weld_stereo.matching import detail
+from weld_stereo.detail import detail
 
 #: [N, 2] pixels or [N, 3] rays of the same points in the left and in the right image.
 Matches = tuple[np.ndarray, np.ndarray]

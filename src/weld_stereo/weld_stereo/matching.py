@@ -4,9 +4,12 @@ import cv2
 import numpy as np
 
 from weld_core.errors import InputError
-from weld_stereo.band import polish, search_band
+from weld_stereo.band import search_band
+from weld_stereo.detail import detail
+from weld_stereo.polish import polish, where_matched
 from weld_stereo.semiglobal import FINE, UNKNOWN, WIDEST_RANGE, match_even_rows, match_semiglobal
 from weld_stereo.support import smooth_surface, sure_matches
+from weld_stereo.windows import Windows, heading_of, windows_for
 
 SMALLEST_SIDE = 48
 #: Sure matches are sought on an image about this wide.
@@ -16,16 +19,12 @@ _FEWEST_MATCHES = 20
 _LARGEST_VOLUME = 1_500_000_000
 
 
-def detail(image: np.ndarray, size: int) -> np.ndarray:
-    """What is finer than `size` pixels, about 128. It drops the shading and glare that differ between the cameras."""
-    return cv2.addWeighted(image, 2, cv2.blur(image, (size, size)), -2, 128)
-
-
-def match(left: np.ndarray, right: np.ndarray, pipe: bool = False) -> np.ndarray:
+def match(left: np.ndarray, right: np.ndarray, heading: float | None = None) -> np.ndarray:
     """Float disparity of two 8-bit grey images, NaN where unknown.
 
-    Sure matches show whether one smooth surface fills the view. If so, or if the caller knows that it is a `pipe`,
-    only a narrow band round that surface is searched. Otherwise they give the range for semi-global matching.
+    Sure matches show whether one smooth surface fills the view. If so, only a narrow band round that surface is
+    searched. Otherwise they give the range for semi-global matching. A caller who knows that the view is of a pipe
+    gives the weld's `heading`: its angle from the picture's columns, in radians.
     """
     if left.shape != right.shape:
         raise InputError(
@@ -33,7 +32,7 @@ def match(left: np.ndarray, right: np.ndarray, pipe: bool = False) -> np.ndarray
         )
     if min(left.shape) < SMALLEST_SIDE:
         raise InputError(f"the images are too small to match: each side needs {SMALLEST_SIDE} pixels")
-    levels = [(left, right)]
+    pipe, levels = heading is not None, [(left, right)]
     while len(levels) < 2 or (levels[-1][0].shape[1] > _COARSE_WIDTH and levels[-1][0].shape[0] >= SMALLEST_SIDE):
         levels.append((_halve(levels[-1][0]), _halve(levels[-1][1])))
     coarse = [detail(image, 7) for image in levels[-1]]
@@ -42,7 +41,8 @@ def match(left: np.ndarray, right: np.ndarray, pipe: bool = False) -> np.ndarray
     if len(matches) >= _FEWEST_MATCHES:
         prior, miss = smooth_surface(matches, coarse[0].shape)
         if pipe or (np.mean(miss < 0.25) > 0.65 and np.mean(miss < 2) > 0.85):
-            return _descend(levels, prior, search_band(coarse[0], coarse[1], prior, 4))
+            windows = windows_for(heading_of(prior) if heading is None else heading)
+            return _descend(levels, prior, search_band(coarse[0], coarse[1], prior, 4, windows.strip), windows)
     if pipe:
         return np.full(left.shape, np.nan, np.float32)
     return _general(levels)
@@ -65,18 +65,17 @@ def _double(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.copyMakeBorder(values, 0, shape[0] % 2, 0, shape[1] % 2, cv2.BORDER_REPLICATE)
 
 
-def _descend(levels: list[tuple[np.ndarray, np.ndarray]], base: np.ndarray, relief: np.ndarray) -> np.ndarray:
+def _descend(
+    levels: list[tuple[np.ndarray, np.ndarray]], base: np.ndarray, relief: np.ndarray, windows: Windows
+) -> np.ndarray:
     """Carry the coarsest level's disparity down to full size, polishing it on each level."""
     for index in range(len(levels) - 2, -1, -1):
         left, right = (detail(image, 7) for image in levels[index])
         base = base * 2
-        relief, misfit = polish(left, right, base, relief * 2)
+        relief, misfit = polish(left, right, base, relief * 2, windows)
         if index:
             base, relief = _double(base, left.shape), _double(relief, left.shape)
-    disparity = base + relief
-    source = np.arange(0, 2 * disparity.shape[1], 2, dtype=np.float32) - disparity
-    np.putmask(disparity, (source < 0) | (source > left.shape[1] - 3) | (cv2.blur(misfit, (7, 7)) >= 0), np.nan)
-    return _double(disparity, left.shape)
+    return _double(where_matched(base + relief, misfit), left.shape)
 
 
 def _general(levels: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from weld_core.compiled import compiled
@@ -54,7 +55,7 @@ def _powers(values: np.ndarray, size: int) -> np.ndarray:
 
 @lru_cache(4)
 def _grid_powers(size: int) -> np.ndarray:
-    return _powers(np.arange(size), size)
+    return _powers(np.arange(size), size).astype(np.float32)
 
 
 _TERMS = np.nonzero(np.add.outer(np.arange(_DEGREE + 1), np.arange(_DEGREE + 1)) <= _DEGREE)
@@ -70,9 +71,10 @@ def smooth_surface(matches: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndar
     miss = disparity - middle
     for tolerance in (1 + 0.15 * abs(middle), 3.0, 1.0, 0.4):
         weighted = terms.T / (1 + (miss / tolerance) ** 2) ** 2
-        weights = np.linalg.solve(weighted @ terms + _STIFFNESS, weighted @ disparity)
+        normal, target = weighted @ terms + _STIFFNESS, weighted @ disparity[:, None]
+        weights = cv2.solve(normal, target, flags=cv2.DECOMP_CHOLESKY)[1].ravel()
         miss = disparity - terms @ weights
-    table = np.zeros((_DEGREE + 1, _DEGREE + 1))
+    table = np.zeros((_DEGREE + 1, _DEGREE + 1), np.float32)
     table[_TERMS] = weights
     surface = _grid_powers(shape[0]) @ table @ _grid_powers(shape[1]).T
-    return surface.astype(np.float32).clip(-shape[1], shape[1]), np.abs(miss)
+    return surface.clip(-shape[1], shape[1]), np.abs(miss)

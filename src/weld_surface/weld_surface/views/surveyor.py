@@ -78,7 +78,8 @@ class Surveyor:
         rectifier = self._poses.rectifier(keyframe, (left, right), self._pipe)
         colour = rectifier.rectify(0, left)
         greys = [cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY), rectifier.rectify(1, right)]
-        return rectifier, colour, greys, match(greys[0], greys[1], pipe=True)
+        ahead = rectifier.turns[0] @ self._mount[0, :3]
+        return rectifier, colour, greys, match(greys[0], greys[1], float(np.arctan2(ahead[0], ahead[1])))
 
     def survey(self, keyframe: Keyframe) -> View:
         """Raises `UnusableError` if the pair cannot be measured."""
@@ -114,6 +115,6 @@ class Surveyor:
 def warm_up() -> None:
     """Have Numba load or compile its loops now, so that a live lap's first frames need not wait for it."""
     grey = cv2.blur(np.random.default_rng(0).integers(0, 255, (128, 256), np.uint8), (3, 3))
-    disparity = match(grey, np.roll(grey, -4, axis=1), pipe=True)
+    disparity = match(grey, np.roll(grey, -4, axis=1), heading=0.0)
     cells = np.zeros(2), np.zeros(2, np.float32), 1.0
     heights_from(disparity, np.eye(4), *cells, np.ones((3, 4)))
