@@ -10,6 +10,7 @@ demo: setup
 	rm -rf out/demo
 	$(BIN)/weld simulate lap --out out/demo/lap --seed 7 --steel stick --diameter 219.1 --flaws crack,porosity,undercut,excess,underfill
 	$(BIN)/weld inspect out/demo/lap/bag --wall 8 --weld DEMO-1 --out out/demo/reports
+	@echo "To use weld yourself, first run:  source $(VENV)/bin/activate"
 
 test: setup
 	$(BIN)/python -c 'import open3d' || { $(SUDO) apt-get update && $(SUDO) apt-get install -y libegl1 libgl1 libidn2-0 libusb-1.0-0; }
@@ -28,7 +29,7 @@ ros:
 replay:
 	@test -n "$$BAG" -a -n "$$OUT" || { echo "usage: make replay BAG=... OUT=... [WALL=...]" >&2; exit 2; }
 	@test -f install/local_setup.bash || { echo "run make ros first" >&2; exit 2; }
-	@source ros/env.sh && weld launch replay rviz:=false "bag:=$$BAG" "out:=$$OUT" "wall:=$$WALL" "standard:=$$STANDARD"
+	@source ros/env.sh && weld launch replay rviz:=false one_process:=true "bag:=$$BAG" "out:=$$OUT" "wall:=$$WALL" "standard:=$$STANDARD"
 
 test-ros: ros
 	source ros/env.sh && python -m pytest test/ros

@@ -1,7 +1,6 @@
 """The live graph at 15 fps: marker latency, memory over ten laps and the drivers' load. Needs `. ros/env.sh`."""
 
 import argparse
-import json
 import os
 import sys
 import tempfile
@@ -17,6 +16,7 @@ sys.path += [str(TESTS / "ros")]
 from probe import Probe  # noqa: E402
 
 from weld_core.clock import stamp_now  # noqa: E402
+from weld_io.conversion.messages import stamp_of  # noqa: E402
 
 #: Each driver with its device stood in for. The camera's JPEG is encoded once, to leave that cost out.
 STAND_INS = """
@@ -42,31 +42,35 @@ from weld_imu_gps.imu_node import ImuNode
 """
 
 
-def graph(bag, laps):
+def graph(bag, laps, one_process):
     with Probe() as probe, tempfile.TemporaryDirectory() as scratch:
         arrived, stamps, markers, memory = defaultdict(list), {}, [], []
 
-        def on_progress(parcel):
-            progress = json.loads(parcel.json)
-            stamps[parcel.joint, progress["views"] - 1] = progress["stamp_ns"]
-            arrived[parcel.joint, progress["views"] - 1].append(stamp_now())
+        def on_progress(progress):
+            view = progress.joint_key, progress.views - 1
+            if progress.views and view not in stamps:
+                stamps[view] = stamp_of(progress)
+                arrived[view].append(stamp_now())
 
-        def on_ballot(parcel):
-            arrived[parcel.joint, json.loads(parcel.json)["picture"]].append(stamp_now())
+        def on_ballot(ballot):
+            arrived[ballot.joint_key, ballot.picture].append(stamp_now())
 
         def on_result(result):
             nodes = [each for each in launch.children() if "__node:=simulator" not in each.cmdline()]
             memory.append(sum(each.memory_full_info().uss for each in nodes) / 1e6)
+            largest = max(each.memory_info().rss for each in nodes) / 1e6
             print(
-                f"{result.weld}: {result.verdict}, coverage {result.coverage}, {memory[-1]:.0f} MB",
+                f"{result.weld}: {result.verdict}, coverage {result.coverage}, {memory[-1]:.0f} MB private in all, "
+                f"{largest:.0f} MB resident in the largest process",
                 flush=True,
             )
 
-        probe.listen("weld_interfaces/Parcel", "lap/progress", on_progress)
-        probe.listen("weld_interfaces/Parcel", "lap/ballots", on_ballot)
+        probe.listen("weld_interfaces/LapProgress", "lap/progress", on_progress)
+        probe.listen("weld_interfaces/Ballot", "lap/ballots", on_ballot)
         probe.listen("visualization_msgs/MarkerArray", "lap/markers", lambda _: markers.append(stamp_now()))
         probe.listen("weld_interfaces/JointResult", "joint/result", on_result)
-        launch = probe.launch("simulator", bag=bag, laps=laps, rviz="false", out=scratch, bags=f"{scratch}/bags")
+        options = {"rviz": "false", "one_process": one_process, "out": scratch, "bags": f"{scratch}/bags"}
+        launch = probe.launch("simulator", bag=bag, laps=laps, **options)
         probe.until(lambda: len(memory) == laps, timeout=100 * laps + 200)
     # From a view's frame to the first markers after its stretch was gauged and its three ballots were measured.
     delays = [
@@ -106,6 +110,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bag", type=Path, help="a 15 fps lap, such as lap0 of benchmarks/lap.py")
     parser.add_argument("--laps", type=int, default=10)
+    parser.add_argument("--one-process", action="store_true", help="launch with one_process:=true")
     arguments = parser.parse_args()
     drivers()
-    graph(arguments.bag, arguments.laps)
+    graph(arguments.bag, arguments.laps, arguments.one_process)

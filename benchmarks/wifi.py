@@ -36,7 +36,7 @@ def start(stack, work, host, *command):
     """Each host has its own /dev/shm, so that nothing can pass but by the link."""
     peer = next(address for name, address in HOSTS.items() if name != host)
     environment = os.environ | {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "WELD_DISCOVERY": "localhost",
         "ROS_STATIC_PEERS": peer,
         "ROS_DOMAIN_ID": "17",
     }

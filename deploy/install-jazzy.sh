@@ -24,7 +24,7 @@ fi
 workspace=$prefix/workspace
 mkdir -p $workspace
 rsync --recursive --links --perms --delete --exclude __pycache__ "$repository"/{launch,pyproject.toml,ros,rviz,src} $workspace
-bash $workspace/ros/setup.sh
+ROS_EXTRAS=robot bash $workspace/ros/setup.sh
 cat >$prefix/with-ros <<END
 #!/bin/bash
 source $workspace/ros/env.sh && exec "\$@"

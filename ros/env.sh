@@ -1,7 +1,5 @@
 # Source this in bash, after `make ros`.
 _weld=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# ROS's own default is to announce every node to the whole subnet.
-export ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
 if [[ -f /opt/ros/jazzy/setup.bash ]]; then
     source /opt/ros/jazzy/setup.bash
 else
@@ -11,4 +9,7 @@ fi
 export PATH=$_weld/.venv-ros/bin:$PATH
 source "$_weld/install/local_setup.bash"
 export AMENT_PREFIX_PATH=$_weld/install:$AMENT_PREFIX_PATH LD_LIBRARY_PATH=$_weld/install/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-unset _weld
+# Sourcing ROS makes every node announce itself to the whole subnet, unless it is told otherwise.
+_range=${WELD_DISCOVERY:-localhost}
+export ROS_AUTOMATIC_DISCOVERY_RANGE=${_range^^}
+unset _weld _range

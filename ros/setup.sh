@@ -4,6 +4,8 @@ set -eo pipefail
 cd "$(dirname "$0")/.."
 jazzy=/opt/ros/jazzy/setup.bash
 venv=$PWD/.venv-ros
+# The extras of pyproject.toml. With all of them, `weld` can do after ros/env.sh whatever it could before.
+export ROS_EXTRAS=${ROS_EXTRAS:-all}
 
 if [[ ! -f $jazzy && $(uname -m) != x86_64 ]]; then
     echo "ROS 2 wheels exist for x86-64 only: install Jazzy from apt, then run this again." >&2
@@ -18,13 +20,17 @@ if ! { command -v cmake && command -v g++ && $python -c "$headers"; } >/dev/null
     $sudo apt-get install -y cmake g++ python3-dev python3-venv
 fi
 
-wanted=$(cat pyproject.toml ros/wheels.txt ros/setup.sh | sha256sum)
+wanted=$(cat pyproject.toml ros/wheels.txt ros/setup.sh - <<<"$ROS_EXTRAS" | sha256sum)
 if [[ $(cat "$venv/installed" 2>/dev/null) != "$wanted" ]]; then
     $python -m venv $([[ -f $jazzy ]] && echo --system-site-packages) "$venv"
     $python - >"$venv/requirements.txt" <<'PY'
-import pathlib, tomllib
+import os, pathlib, tomllib
 project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
-print(*project["dependencies"], *project["optional-dependencies"]["robot"], "pytest", "setuptools<80", sep="\n")
+def needs(extras):
+    for extra in extras.split(","):
+        for each in project["optional-dependencies"][extra]:
+            yield from needs(each[len("weld["):-1]) if each.startswith("weld[") else [each]
+print(*project["dependencies"], *needs(os.environ["ROS_EXTRAS"]), "pytest", "setuptools<80", sep="\n")
 print(*(f"colcon-{name}" for name in "core ros cmake python-setup-py recursive-crawl bash package-selection output".split()), sep="\n")
 PY
     if [[ -f $jazzy ]]; then
@@ -44,11 +50,12 @@ fi
 
 export PATH=$venv/bin:$PATH
 packages=(src)
+options=(-DCMAKE_BUILD_TYPE=Release -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev --no-warn-unused-cli)
 if [[ -f $jazzy ]]; then
     source $jazzy
 else
     export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
     packages+=(ros/standins)
+    options+=(-DCMAKE_PROJECT_INCLUDE="$PWD/ros/python_only.cmake")
 fi
-python -m colcon build --merge-install --base-paths "${packages[@]}" \
-    --cmake-args -DCMAKE_BUILD_TYPE=Release -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev --no-warn-unused-cli
+python -m colcon build --merge-install --base-paths "${packages[@]}" --cmake-args "${options[@]}"

@@ -64,6 +64,7 @@ def test_the_checks_catch_a_bad_trolley(parts):
 
 def test_the_rig_file_and_the_urdf_give_the_same_mounts():
     assert REFERENCE_RIG.read_text() == rig_yaml(TROLLEY)
+    assert (REFERENCE_RIG.parents[2] / "rviz/trolley.urdf").read_text() == urdf(TROLLEY)
     joints = {each.find("child").get("link"): each for each in ElementTree.fromstring(urdf(TROLLEY)).iter("joint")}
     mounts = rig_mounts("trolley", read_rig(REFERENCE_RIG).mounts)
     assert joints.keys() == {mount.child for mount in mounts}

@@ -41,6 +41,7 @@ def main() -> None:
     parts = components(trolley)
     export(trolley, parts, parser.parse_args().out)
     (REPOSITORY / "launch/rigs/pair.yaml").write_text(rig_yaml(trolley))
+    (REPOSITORY / "rviz/trolley.urdf").write_text(urdf(trolley))
     drawings.draw(trolley, parts, REPOSITORY / "hardware")
     wiring.draw(REPOSITORY / "hardware/wiring.svg")
     print_fit(trolley, parts)

@@ -27,6 +27,7 @@ setup(
             "radiographs = weld_bringup.nodes.radiographs_node:RadiographsNode.main",
             "replay = weld_bringup.nodes.replay_node:ReplayNode.main",
             "simulator = weld_bringup.nodes.simulator_node:SimulatorNode.main",
+            "workstation = weld_bringup.nodes.workstation_node:main",
         ]
     },
 )

@@ -5,10 +5,14 @@
   <description>Cameras, their multiplexer and their calibration.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>python3-gpiozero</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-smbus2</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_io</exec_depend>
   <exec_depend>weld_ros</exec_depend>
-  <exec_depend>std_srvs</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -5,7 +5,11 @@
   <description>Image detectors, the point forest and sizing by region growing.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
   <exec_depend>weld_core</exec_depend>
+  <exec_depend>weld_interfaces</exec_depend>
   <exec_depend>weld_io</exec_depend>
   <exec_depend>weld_ros</exec_depend>
   <exec_depend>weld_surface</exec_depend>

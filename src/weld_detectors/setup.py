@@ -12,8 +12,9 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "detector = weld_detectors.detector_node:DetectorNode.main",
-            "measure = weld_detectors.measure_node:MeasureNode.main",
+            "detector = weld_detectors.nodes.detector_node:DetectorNode.main",
+            "measure = weld_detectors.nodes.measure_node:MeasureNode.main",
+            "references = weld_detectors.nodes.references_node:ReferencesNode.main",
         ]
     },
 )

@@ -5,15 +5,17 @@
   <description>The lap, photo and cloud pipelines that gather evidence.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>weld_core</exec_depend>
-  <exec_depend>weld_verdict</exec_depend>
+  <exec_depend>weld_detectors</exec_depend>
+  <exec_depend>weld_imu_gps</exec_depend>
   <exec_depend>weld_io</exec_depend>
   <exec_depend>weld_ros</exec_depend>
-  <exec_depend>weld_imu_gps</exec_depend>
   <exec_depend>weld_stereo</exec_depend>
   <exec_depend>weld_surface</exec_depend>
-  <exec_depend>weld_detectors</exec_depend>
-  <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend>weld_verdict</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

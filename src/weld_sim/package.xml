@@ -5,6 +5,10 @@
   <description>Rendered laps with exact truth.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>python3-numba-pip</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_io</exec_depend>
   <export>

@@ -5,6 +5,9 @@
   <description>Stereo rectification, matching and point clouds.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>python3-numba-pip</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_io</exec_depend>
   <exec_depend>weld_ros</exec_depend>

@@ -5,16 +5,24 @@
   <description>Data sets, training and scoring.</description>
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>python3-imagesize-pip</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-onnxruntime-pip</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>weld_core</exec_depend>
-  <exec_depend>weld_verdict</exec_depend>
-  <exec_depend>weld_io</exec_depend>
-  <exec_depend>weld_surface</exec_depend>
   <exec_depend>weld_detectors</exec_depend>
   <exec_depend>weld_fusion</exec_depend>
-  <exec_depend>weld_radiography</exec_depend>
+  <exec_depend>weld_imu_gps</exec_depend>
+  <exec_depend>weld_io</exec_depend>
   <exec_depend>weld_pipes</exec_depend>
+  <exec_depend>weld_radiography</exec_depend>
   <exec_depend>weld_records</exec_depend>
   <exec_depend>weld_sim</exec_depend>
+  <exec_depend>weld_surface</exec_depend>
+  <exec_depend>weld_verdict</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

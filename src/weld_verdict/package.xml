@@ -6,7 +6,6 @@
   <maintainer email="maintainers@weld.invalid">The weld maintainers</maintainer>
   <license>Apache-2.0</license>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>weld_core</exec_depend>
   <export>
     <build_type>ament_python</build_type>

@@ -15,9 +15,10 @@ from ament_index_python import get_package_prefix, get_package_share_directory
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from weld_ros.base_node import filled, interface
+from weld_ros.environment import discovery_environment
+from weld_ros.values import filled, interface
 
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.update(discovery_environment("localhost"))
 os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
     Path(get_package_share_directory("weld_bringup"), "launch", "fastdds.xml")
 )
@@ -35,6 +36,7 @@ class Probe(ExitStack):
         self.callback(self._context.shutdown)
         self.callback(self.node.destroy_node)
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(self.domain)}
+        self._publishers = {}
         #: Everything that each node has said on /diagnostics, in order.
         self.said = defaultdict(list)
         self.listen("diagnostic_msgs/DiagnosticArray", "/diagnostics", self._on_diagnostics)
@@ -43,10 +45,15 @@ class Probe(ExitStack):
         for status in message.status:
             self.said[status.name.rpartition("/")[2]].append(status.message)
 
-    def start(self, *command):
-        process = psutil.Popen([str(each) for each in command], env=self.environment, start_new_session=True)
+    def start(self, *command, **options):
+        process = psutil.Popen([str(each) for each in command], env=self.environment, start_new_session=True, **options)
         self.callback(_end, process)
         return process
+
+    def command(self, *words):
+        """Run it to its end."""
+        words = [str(each) for each in words]
+        return subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=400, check=False)
 
     def launch(self, name, **arguments):
         return self.start("weld", "launch", name, *(f"{key}:={value}" for key, value in arguments.items()))
@@ -64,11 +71,21 @@ class Probe(ExitStack):
         )
         return heard
 
+    def publish(self, msgtype, topic, content):
+        """A message's fields, or its CDR. A subscriber that comes later gets it too."""
+        if topic not in self._publishers:
+            qos = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            self._publishers[topic] = self.node.create_publisher(interface(msgtype), topic, qos)
+        self._publishers[topic].publish(
+            content if isinstance(content, bytes) else filled(interface(msgtype)(), content)
+        )
+
     def call(self, kind, name, **fields):
         client = self.node.create_client(interface(kind), name)
         self.until(client.service_is_ready)
         answer = client.call_async(filled(client.srv_type.Request(), fields))
         self.until(answer.done)
+        self.node.destroy_client(client)
         return answer.result()
 
     def until(self, condition, timeout=120):

@@ -10,33 +10,25 @@ from weld_io.conversion import messages
 pytest.importorskip("rclpy", reason="ROS is not set up here: run `make test-ros`")
 from ament_index_python import get_package_prefix
 from probe import Probe
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from weld_bringup.crew.playback import RecordedLap
 from weld_core.clock import stamp_now
-from weld_ros.base_node import filled, interface
 
 
 def test_a_joint_is_started_by_ros_and_stopped_on_the_page(tmp_path):
-    recording, publishers = RecordedLap(sound_bag("short")), {}
+    recording = RecordedLap(sound_bag("short"))
     with Probe() as probe:
-
-        def publisher(msgtype, topic):
-            if topic not in publishers:
-                qos = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-                publishers[topic] = probe.node.create_publisher(interface(msgtype), topic, qos)
-            return publishers[topic]
 
         def publish(sample, stamp_ns):
             for message in recording.messages_of(sample, stamp_ns):
-                publisher(message.msgtype, message.topic).publish(message.cdr)
+                probe.publish(message.msgtype, message.topic, message.cdr)
 
         def pictures_arrive():
             for frame in recording.first_frames.values():
                 publish(frame, stamp_now())
             return crew.request("picture.jpg")[0] == 200 and crew.status()["checks"]
 
-        states = probe.listen("weld_interfaces/Parcel", "joint/state", latched=True)
+        states = probe.listen("weld_interfaces/JointState", "joint/state", latched=True)
         node = f"{get_package_prefix('weld_bringup')}/lib/weld_bringup/crew"
         command = [node, "--ros-args", "-p", f"page:={tmp_path}", "-p", "port:=0", "-p", "rig:=side_by_side"]
         process = probe.enter_context(
@@ -44,8 +36,7 @@ def test_a_joint_is_started_by_ros_and_stopped_on_the_page(tmp_path):
         )
         probe.callback(process.terminate)
         crew = Crew(process)
-        mounts = filled(interface(messages.TF)(), messages.mount_fields(0, recording.mounts))
-        publisher(messages.TF, "tf_static").publish(mounts)
+        probe.publish(messages.TF, "tf_static", messages.mount_fields(0, recording.mounts))
         probe.until(pictures_arrive)
 
         assert probe.call("weld_interfaces/srv/StartJoint", "joint/start", weld="W-9", wall_mm=8.0).success

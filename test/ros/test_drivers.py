@@ -96,13 +96,11 @@ def test_the_trolley_on_a_side_by_side_video(tmp_path):
             )
         )
         assert not probe.call("weld_interfaces/srv/StartJoint", "joint/start", wall_mm=-1.0).success
-        started = probe.call(
-            "weld_interfaces/srv/StartJoint", "joint/start", weld="../=W 7", wall_mm=8.0, operator_name="AB"
-        )
-        assert not probe.call("weld_interfaces/srv/StartJoint", "joint/start").success
-        doctor = subprocess.run(["weld", "doctor"], env=probe.environment, capture_output=True, text=True, check=False)
-        assert probe.call("std_srvs/srv/Trigger", "joint/stop").message == started.message
-        assert probe.call("std_srvs/srv/Trigger", "cameras/snapshot").success
+        started = probe.command("weld", "start", "--weld", "../=W 7", "--wall", 8, "--operator", "AB")
+        assert "is still open" in probe.call("weld_interfaces/srv/StartJoint", "joint/start").message, started.stderr
+        doctor = probe.command("weld", "doctor")
+        assert probe.command("weld", "stop").stdout == started.stdout
+        assert probe.command("weld", "snapshot").stdout == f"{tmp_path}\n"
     np.testing.assert_allclose(
         messages.mounts_of(mounts[0])[0].pose[:3], [[0, -1, 0, 0], [-1, 0, 0, 0.015], [0, 0, -1, 0.12]], atol=1e-6
     )

@@ -1,7 +1,6 @@
 """The whole graph over real DDS. `make test-ros` runs these."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,21 +13,15 @@ from weld_sim.lap import SimulatedLap
 pytest.importorskip("rclpy", reason="ROS is not set up here: run `make test-ros`")
 from probe import Probe, child_named
 
+from weld_bringup.nodes.client_node import mermaid
+
 ROOT = Path(__file__).parents[2]
 RESULT = "weld_interfaces/JointResult", "joint/result"
 
 
-@pytest.fixture(scope="module")
-def sound_bag(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sound") / "lap"
-    SimulatedLap(scenario(fps=4)).save(folder)
-    return folder
-
-
 def replay(bag, out, wall=8):
     with Probe() as probe:
-        command = ["make", "-s", "-C", ROOT, "replay", f"BAG={bag}", f"OUT={out}", f"WALL={wall}"]
-        return subprocess.run(command, env=probe.environment, capture_output=True, text=True, timeout=400, check=False)
+        return probe.command("make", "-s", "-C", ROOT, "replay", f"BAG={bag}", f"OUT={out}", f"WALL={wall}")
 
 
 def assert_alike(first, second):
@@ -48,11 +41,11 @@ def test_replay_writes_what_inspect_writes(request, tmp_path, name):
     (offline,) = json_lines("inspect", bag, "--wall", 8, "--out", tmp_path / "offline")
     done = replay(bag, tmp_path / "a b")
     assert done.returncode == 0, done.stderr
+    assert "WARN" not in done.stderr
     replayed = json.loads((tmp_path / "a b" / offline["id"] / "report.json").read_text())
     assert_alike(replayed, offline)
-    assert [replayed[key] for key in ("input", "models", "coverage")] == [
-        offline[key] for key in ("input", "models", "coverage")
-    ]
+    for key in ("input", "models", "coverage", "sensitivity", "findings", "unseen", "pipe", "notes", "calibration"):
+        assert replayed[key] == offline[key], key
     files = [{path.relative_to(out) for path in out.rglob("*")} for out in (tmp_path / "offline", tmp_path / "a b")]
     assert files[0] == files[1]
 
@@ -66,8 +59,8 @@ def test_a_replay_that_cannot_be_done_says_why_and_ends(flawed_bag, tmp_path, ba
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("reliable", ["true", "false"])
-def test_live_laps_in_a_namespace(flawed_bag, tmp_path, reliable):
+@pytest.mark.parametrize(("reliable", "one_process"), [("true", "true"), ("false", "false")])
+def test_live_laps_in_a_namespace(flawed_bag, tmp_path, reliable, one_process):
     with Probe("rig1") as probe:
         results, markers = probe.listen(*RESULT), probe.listen("visualization_msgs/MarkerArray", "lap/markers")
         rings, transforms = (
@@ -75,15 +68,26 @@ def test_live_laps_in_a_namespace(flawed_bag, tmp_path, reliable):
             probe.listen("tf2_msgs/TFMessage", "tf"),
         )
         pictures = probe.listen("sensor_msgs/Image", "detections/photo/image")
-        folders = {"out": tmp_path / "out", "bags": tmp_path / "bags"}
-        probe.launch("simulator", bag=flawed_bag, laps=2, namespace="rig1", reliable=reliable, rviz="false", **folders)
+        defects = probe.listen("weld_interfaces/Defects", "lap/defects")
+        options = {"out": tmp_path / "out", "bags": tmp_path / "bags", "reliable": reliable, "one_process": one_process}
+        probe.launch("simulator", bag=flawed_bag, laps=2, namespace="rig1", rviz="false", **options)
         probe.until(lambda: len(results) == 2)
+        assert mermaid(probe.node) in (ROOT / "docs" / "graph.md").read_text()
     assert [(each.weld, each.verdict, each.coverage) for each in results] == [
         ("SIM-1", "reject", 1),
         ("SIM-2", "reject", 1),
     ]
     assert [each.kind for each in results[1].defects] == ["crack", "porosity", "undercut"]
     assert np.degrees([each.angle for each in results[1].defects]) == pytest.approx([100, 200, 300], abs=1.5)
+    undercut = results[1].defects[2]
+    (depth,) = (each for each in undercut.sizes if each.name == "depth")
+    broken = next(each for each in undercut.limits if each.outcome == "beyond")
+    assert (depth.value, depth.unit) == (pytest.approx(0.00075, abs=0.00015), "m")
+    assert 0 < broken.limit < broken.measured.value - depth.uncertainty < depth.value
+    place = undercut.pose.position
+    assert [place.x, place.y, place.z] == pytest.approx([-0.0495, undercut.axial, 0.0286], abs=0.002)
+    during = [[each.kind for each in lap.defects] for lap in defects if lap.provisional]
+    assert ["crack"] in during and any(len(kinds) == 3 for kinds in during)
 
     labels = [{each.text.split()[0] for each in message.markers if each.text} for message in markers]
     assert {"DRIVING", "crack", "porosity", "undercut"} in labels
@@ -127,7 +131,8 @@ def test_an_imu_that_stops_is_named_and_the_verdict_is_still_right(tmp_path, mon
     with Probe() as probe:
         results = probe.listen(*RESULT)
         angles = probe.listen("weld_interfaces/LapAngle", "lap/angle")
-        probe.launch("simulator", bag=tmp_path / "lap", rviz="false", out=tmp_path / "out", bags=tmp_path / "bags")
+        options = {"rviz": "false", "one_process": "true", "out": tmp_path / "out", "bags": tmp_path / "bags"}
+        probe.launch("simulator", bag=tmp_path / "lap", **options)
         probe.until(lambda: len(angles) > 200)
         probe.said.clear()
         probe.until(lambda: results)

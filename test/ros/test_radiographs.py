@@ -11,7 +11,7 @@ from weld_io.conversion import messages
 pytest.importorskip("rclpy", reason="ROS is not set up here: run `make test-ros`")
 from probe import Probe
 
-from weld_ros.base_node import filled, interface
+from weld_ros.values import filled, interface
 
 
 def test_a_16_bit_film_on_a_topic_gets_a_report(tmp_path):
@@ -30,4 +30,8 @@ def test_a_16_bit_film_on_a_topic_gets_a_report(tmp_path):
     assert "do not fit" in broken.error
     assert (result.verdict, result.header.frame_id) == ("reject", "panel")
     assert [(each.kind, each.length) for each in result.defects] == [("porosity", pytest.approx(0.0036, rel=0.1))]
+    sizes = {each.name: (each.value, each.unit) for each in result.defects[0].sizes}
+    assert sizes["length"] == (result.defects[0].length, "m")
+    assert sizes["area"] == (pytest.approx(np.pi * 0.0018**2, rel=0.25), "m2")
+    assert np.isnan(result.defects[0].pose.position.x)
     assert Path(result.report).is_file()

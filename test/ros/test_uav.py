@@ -1,7 +1,6 @@
 """The UAV's nodes over real DDS."""
 
 import json
-import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -28,8 +27,7 @@ def test_a_replayed_flight_gives_what_weld_pipes_gives(tmp_path):
             probe.listen("visualization_msgs/MarkerArray", "pipes/markers"),
             probe.listen("sensor_msgs/Image", "pipes/mask"),
         )
-        command = ["weld", "launch", "flight", "rviz:=false", f"bag:={tmp_path / 'flight'}"]
-        done = subprocess.run(command, env=probe.environment, capture_output=True, text=True, timeout=400, check=False)
+        done = probe.command("weld", "launch", "flight", "rviz:=false", f"bag:={tmp_path / 'flight'}")
         assert done.returncode == 0, done.stderr
         probe.until(lambda: markers and masks)
     replayed = [json.loads(line) for line in done.stdout.splitlines()]

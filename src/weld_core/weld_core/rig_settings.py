@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from weld_core.errors import InputError
 from weld_core.kinds import VOTERS
 from weld_core.settings import Settings, setting
 
@@ -74,6 +75,15 @@ class PanelRig(Settings):
 
 
 @dataclass(frozen=True)
+class OtherDrivers(Settings):
+    """The topics of drivers that take the place of weld's own. A camera's camera_info lies beside its images."""
+
+    left_topic: str | None = setting(None, "", str, "The left camera's raw images, if another driver publishes them")
+    right_topic: str | None = setting(None, "", str, "The right camera's raw images")
+    imu_topic: str | None = setting(None, "", str, "The IMU's samples, if another driver publishes them")
+
+
+@dataclass(frozen=True)
 class Recording(Settings):
     bags: str = setting("~/weld/bags", "", str, "Where each joint's bag goes")
     lap_deg: float = setting(370.0, "", float, "The turn after which a joint closes itself", "°", (360, 100000))
@@ -102,7 +112,25 @@ class VoterChoice(Settings):
 
 
 @dataclass(frozen=True)
+class OwnVoters(Settings):
+    own_voters: str = setting("", "", str, "The voters, with commas between them, that are nodes of your own")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := [name for name in self.own if name not in VOTERS]:
+            raise InputError(f"own_voters has {unknown[0]!r}, which is not one of {', '.join(VOTERS)}")
+
+    @property
+    def own(self) -> list[str]:
+        return self.own_voters.replace(",", " ").split()
+
+    @property
+    def shipped(self) -> list[str]:
+        return [voter for voter in VOTERS if voter not in self.own]
+
+
+@dataclass(frozen=True)
 class Playing(Settings):
     bag: str | None = setting(None, "", str, "The recording; without one, the simulator renders a lap")
-    laps: int = setting(1, "", int, "How many times the simulator drives it", range=(1, 10**6))
+    laps: int = setting(1, "", int, "How many joints the simulator starts by itself", range=(0, 10**6))
     reliable: bool = setting(True, "", bool, "Whether the simulator publishes reliably or best-effort")

@@ -7,7 +7,6 @@ import numpy as np
 
 from weld_core.errors import InputError
 from weld_core.findings import Ballot, Finding, Verdict
-from weld_core.joints import JointState
 from weld_core.kinds import VOTERS
 from weld_core.settings import Job, Voting
 from weld_fusion.clusters import clusters
@@ -50,17 +49,6 @@ class LapResult:
     ballots: tuple[Ballot, ...] = ()
     sensitivity: Sensitivity | None = None
     changed_thresholds: tuple[ChangedThreshold, ...] = ()
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What the voting node hands to the report node: a result, or why there is none."""
-
-    joint: JointState
-    job: Job
-    voting: Voting
-    result: LapResult | None
-    error: str
 
 
 class Judge:

@@ -8,3 +8,7 @@ float64 coverage         # 0 to 1
 Defect[] defects
 string report            # the path of report.html on the workstation
 string error             # why the joint has no report
+string line
+string joint_key         # as in JointState; empty for a radiograph
+UnseenArc[] unseen
+string[] notes           # what the report remarks, such as why only a person can accept the lap

@@ -1,15 +1,14 @@
 """What every node shares: parameters, publishing, listening with the right QoS, and diagnostics."""
 
-import array
+import os
 import signal
+import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
 from typing import Any, TypeVar
 
-import numpy as np
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -19,44 +18,19 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from weld_core.errors import InputError
-from weld_core.joints import Traffic
+from weld_core.joints import JointState, Traffic
 from weld_core.settings import Settings
 from weld_io.conversion.messages import Fields
-from weld_ros.parcels import pack, unpack
+from weld_ros.environment import REFUSED_STATUS, discovery_environment
+from weld_ros.joint_messages import JOINT_STATE, TRAFFIC, joint_of, traffic_fields
+from weld_ros.values import filled, interface
 
-PARCEL = "weld_interfaces/msg/Parcel"
 OK, WARN, ERROR = range(3)
 #: Enough to ride out ten seconds without Wi-Fi.
 FRAME_DEPTH, IMU_DEPTH, VIEW_DEPTH = 150, 1000, 24
 _SILENCE_S = 2.5
 
 S = TypeVar("S", bound=Settings)
-T = TypeVar("T")
-
-
-@cache
-def interface(name: str) -> Any:
-    """The class of `package/msg/Name`, `package/srv/Name` or `package/Name`."""
-    package, *kind, title = name.split("/")
-    return getattr(import_module(f"{package}.{kind[0] if kind else 'msg'}"), title)
-
-
-def filled(message: Any, fields: Fields) -> Any:
-    for name, value in fields.items():
-        if isinstance(value, dict):
-            filled(getattr(message, name), value)
-            continue
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            kind = interface(message.get_fields_and_field_types()[name].removeprefix("sequence<").removesuffix(">"))
-            value = [filled(kind(), each) for each in value]
-        elif name == "data" and not isinstance(value, str | float):
-            # Given anything but an array.array, rclpy checks the bytes one by one.
-            data, value = value, array.array("B")
-            value.frombytes(data)
-        elif isinstance(value, np.ndarray):
-            value = value.tolist()
-        setattr(message, name, value)
-    return message
 
 
 def _qos(depth: int, latched: bool, reliable: bool = True) -> QoSProfile:
@@ -80,10 +54,6 @@ class Outlet:
     def send(self, fields: Fields) -> None:
         self.publisher.publish(filled(self._kind(), fields))
         self.count += 1
-
-    def send_parcel(self, value: object, joint: str = "") -> None:
-        text, data = pack(value)
-        self.send({"joint": joint, "json": text, "data": data})
 
 
 class Inlet:
@@ -110,8 +80,15 @@ class Inlet:
         return self._subscription is not None
 
     def _hear(self, message: Any) -> None:
-        self._take(message)
-        self.count, self._heard_at = self.count + 1, time.monotonic()
+        """An executor gives each topic one message a turn, so an IMU's would fall ever further behind the frames."""
+        for each in (message, *(self._waiting() if self.qos.depth >= IMU_DEPTH else ())):
+            self._take(each)
+            self.count, self._heard_at = self.count + 1, time.monotonic()
+
+    def _waiting(self) -> Iterator[Any]:
+        with self._subscription.handle:
+            while taken := self._subscription.handle.take_message(self._kind, self._raw):
+                yield taken[0]
 
     def match_publishers(self) -> None:
         offers = {each.qos_profile.reliability for each in self._node.get_publishers_info_by_topic(self.topic)}
@@ -133,6 +110,9 @@ class Inlet:
 
 
 class WeldNode(Node):
+    #: The process's status if a signal ends it.
+    INTERRUPTED_STATUS = 0
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         #: Set to end the process with that status.
@@ -141,7 +121,7 @@ class WeldNode(Node):
         self._inlets: list[Inlet] = []
         self._outlets: list[Outlet] = []
         self._diagnostics = Outlet(self, "diagnostic_msgs/msg/DiagnosticArray", "/diagnostics", _qos(10, False))
-        self._traffic = Outlet(self, PARCEL, "traffic", _qos(10, False))
+        self._traffic = Outlet(self, TRAFFIC, "traffic", _qos(10, False))
         self.every(1.0, self._tell_status)
         self.every(0.1, self._housekeep)
 
@@ -152,6 +132,9 @@ class WeldNode(Node):
             about = ParameterDescriptor(description=spec.help, additional_constraints=spec.allowed())
             about.read_only = about.dynamic_typing = True
             values[name] = self.declare_parameter(name, "" if default is None else default, about).value
+            if spec.type is str and not isinstance(values[name], str):
+                # ROS has read 0419 as a number by now, and what was typed is lost.
+                raise InputError(f"""{name} is text, but ROS read it as {values[name]}: write {name}:='"…"'""")
         return group.of(values)
 
     def every(self, seconds: float, act: Callable[[], None]) -> None:
@@ -174,20 +157,31 @@ class WeldNode(Node):
         self._inlets.append(Inlet(self, msgtype, topic, take, _qos(depth, latched), raw))
         return self._inlets[-1]
 
-    def parcel_inlet(
-        self, kind: type[T], topic: str, take: Callable[[T, str], None], depth: int = 10, latched: bool = False
-    ) -> Inlet:
-        return self.inlet(
-            PARCEL, topic, lambda parcel: take(unpack(kind, parcel.json, parcel.data), parcel.joint), depth, latched
-        )
+    def follow_joints(self, take: Callable[[JointState], None]) -> None:
+        def hear(message: Any) -> None:
+            try:
+                joint = joint_of(message)
+            except (InputError, ValueError) as error:
+                self.get_logger().error(f"joint/state is passed over: {error}")
+            else:
+                take(joint)
 
-    def trouble(self, about: str, text: str, level: int = WARN) -> None:
+        self.inlet(JOINT_STATE, "joint/state", hear, latched=True)
+
+    def trouble(self, about: str, text: str, level: int = WARN, log: bool = True) -> None:
         """Say on /diagnostics and in the log what is wrong; an empty text says that it is mended."""
         if text == self._troubles.get(about, (OK, ""))[1]:
             return
         self._troubles = self._troubles | {about: (level if text else OK, text)}
-        self.get_logger().warning(text or f"{about}: working again")
+        if log and text:
+            self.get_logger().warning(text)
+        elif log:
+            self.get_logger().info(f"{about}: working again")
         self._tell_status()
+
+    def silent(self, about: str, why: str) -> None:
+        """An input is silent, unless `why` is empty. A replay pauses for the slowest node, so it logs none."""
+        self.trouble(about, why, log=not self.get_parameter("use_sim_time").value)
 
     def traffic(self) -> Traffic:
         inlets = [each for each in self._inlets if each.on]
@@ -204,7 +198,7 @@ class WeldNode(Node):
             if not inlet.count or inlet.silence():
                 inlet.match_publishers()
         if self._traffic.wanted:
-            self._traffic.send_parcel(self.traffic())
+            self._traffic.send(traffic_fields(self.traffic()))
 
     def _tell_status(self) -> None:
         troubles = list(self._troubles.values())
@@ -221,22 +215,57 @@ class WeldNode(Node):
 
     @classmethod
     def main(cls) -> int:
-        """A signal ends the node between two callbacks, so that nothing is left half written."""
+        return run(lambda: [cls()])  # type: ignore[call-arg]
+
+
+def run(make_nodes: Callable[[], Iterable[WeldNode]]) -> int:
+    """Each node gets a thread, and the first to end ends them all.
+
+    A signal ends a node between two callbacks, so that nothing is left half written.
+    """
+    _on_signals(lambda: sys.exit(0))
+    try:
+        os.environ.update(discovery_environment())
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        try:
-            node = cls()  # type: ignore[call-arg]
-        except (InputError, OSError) as error:
-            raise SystemExit(f"weld: {error}") from None
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: setattr(node, "exit_status", node.exit_status or 0))
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
-        try:
-            while node.exit_status is None:
-                executor.spin_once()
-        finally:
-            node.stop()
-            with suppress(Exception):
+        nodes = list(make_nodes())
+    except (InputError, OSError) as error:
+        print(f"weld: {error}", file=sys.stderr)
+        return REFUSED_STATUS if isinstance(error, InputError) else 1
+    first, *others = nodes
+
+    def interrupt() -> None:
+        if first.exit_status is None:
+            first.exit_status = first.INTERRUPTED_STATUS
+
+    _on_signals(interrupt)
+    threads = [threading.Thread(target=_spin, args=(node, nodes)) for node in others]
+    for thread in threads:
+        thread.start()
+    try:
+        _spin(first, nodes)
+    finally:
+        for thread in threads:
+            thread.join()
+        with suppress(Exception):
+            for node in nodes:
                 node.destroy_node()
-                rclpy.shutdown()
-        return node.exit_status
+            rclpy.shutdown()
+    return max(node.exit_status or 0 for node in nodes)
+
+
+def _on_signals(act: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: act())
+
+
+def _spin(node: WeldNode, all_nodes: list[WeldNode]) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while all(each.exit_status is None for each in all_nodes):
+            executor.spin_once()
+    except BaseException:
+        node.exit_status = 1
+        raise
+    finally:
+        node.stop()

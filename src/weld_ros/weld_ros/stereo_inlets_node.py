@@ -41,4 +41,4 @@ class StereoInlets:
             for inlet, on in ((compressed, not only_plain), (plain, only_plain), (info, True)):
                 inlet.switch(on and wanted)
             silence = (plain if only_plain else compressed).silence() or info.silence()
-            self._node.trouble(f"{side} camera", silence if wanted else "")
+            self._node.silent(f"{side} camera", silence if wanted else "")

@@ -5,30 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from weld_core.frames import on_pipe
-from weld_surface.profile import Profile
-from weld_surface.ring import Layout, RingBuilder, Survey
+from weld_surface.ring import Layout, RingBuilder
 from weld_surface.view import CELL_MM, COLUMNS, View
 
 _STEP = 3
-
-
-@dataclass(frozen=True)
-class Progress:
-    """After each view: their number, its stamp, the layout so far and the gauge's reading of the latest stretch."""
-
-    views: int
-    stamp_ns: int
-    layout: Layout
-    start: float
-    profile: Profile
-
-
-@dataclass(frozen=True)
-class Ending:
-    """A lap's survey, or why it has none."""
-
-    survey: Survey | None
-    error: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,30 @@
-"""Builds each joint's ring, and publishes its views as they are placed."""
+"""Matches each joint's pictures into views, publishes those as they are placed, and builds its ring from them."""
 
 import time
-from dataclasses import replace
 from typing import Any
 
 import cv2
-import numpy as np
 
 from weld_core.errors import InputError
-from weld_core.frames import PIPE
+from weld_core.frames import BASE, PIPE
 from weld_core.joints import JointGate, JointState
 from weld_core.samples import Camera, Loss, Mount
+from weld_core.settings import json_object
 from weld_io.conversion import messages
-from weld_ros.base_node import ERROR, IMU_DEPTH, PARCEL, VIEW_DEPTH, WeldNode
+from weld_ros.base_node import ERROR, IMU_DEPTH, VIEW_DEPTH, WeldNode
+from weld_ros.joint_messages import PROGRESS
 from weld_ros.stereo_inlets_node import StereoInlets
-from weld_surface.profile import gauge
-from weld_surface.progress import Ending, GrowingCloud, Progress
+from weld_ros.values import fields_of
+from weld_stereo.stereo_node import PairPreview
+from weld_surface.lap_messages import STRETCH, SURVEY, VIEW, Stretch, progress_fields, view_fields, view_pose
+from weld_surface.progress import GrowingCloud, LapSoFar
 from weld_surface.ring import RingBuilder
 from weld_surface.view import View
 from weld_surface.views.surveyor import warm_up
 
 #: How long a closed joint waits for the last of a stream.
 _PATIENCE_S = 5.0
+_TF_PERIOD_NS = 50_000_000
 
 
 class RingNode(WeldNode):
@@ -32,14 +35,18 @@ class RingNode(WeldNode):
         self._gate, self._builder, self._cloud = JointGate(), RingBuilder(), GrowingCloud()
         self._statics: dict[str, Camera | Mount] = {}
         self._error, self._active_at = "", time.monotonic()
-        self._views = self.outlet(PARCEL, "lap/views", VIEW_DEPTH)
-        self._progress = self.outlet(PARCEL, "lap/progress", VIEW_DEPTH)
-        self._endings = self.outlet(PARCEL, "lap/survey", 2)
+        self._radius_m, self._tf_ns, self._hindrance = 0.0, 0, ""
+        self._preview = PairPreview(self)
+        self._views = self.outlet(VIEW, "lap/views", VIEW_DEPTH)
+        self._stretches = self.outlet(STRETCH, "lap/stretch", VIEW_DEPTH)
+        self._progress = self.outlet(PROGRESS, "lap/progress", VIEW_DEPTH)
+        self._surveys = self.outlet(SURVEY, "lap/survey", 2)
+        self._tf = self.outlet(messages.TF, "tf", 100)
         self._diameter = self.outlet("std_msgs/msg/Float64", "lap/diameter", 1, latched=True)
         self._points = self.outlet(messages.CLOUD, "lap/ring", 1)
-        self.parcel_inlet(JointState, "joint/state", self._on_joint, latched=True)
+        self.follow_joints(self._on_joint)
         self.inlet(messages.TF, "tf_static", self._on_mounts, 100, latched=True)
-        self.inlet(messages.ANGLE, "lap/angle", lambda message: self._add("imu", messages.angle_of(message)), IMU_DEPTH)
+        self.inlet(messages.ANGLE, "lap/angle", self._on_angle, IMU_DEPTH)
         self.inlet(messages.FIX, "gps/fix", lambda message: self._add("gps", messages.fix_of(message)), 100)
         self.inlet(
             messages.TIME, "gps/time_reference", lambda message: self._add("time", messages.true_time_of(message)), 100
@@ -47,7 +54,7 @@ class RingNode(WeldNode):
         StereoInlets(self, self._on_camera)
         self.every(0.5, self._advance)
 
-    def _on_joint(self, joint: JointState, _: str) -> None:
+    def _on_joint(self, joint: JointState) -> None:
         self._gate.announce(joint)
         self._active_at = time.monotonic()
         self._advance()
@@ -57,7 +64,16 @@ class RingNode(WeldNode):
             self._statics[mount.child] = mount
             self._feed(mount)
 
+    def _on_angle(self, message: Any) -> None:
+        angle = messages.angle_of(message)
+        self._add("imu", angle)
+        if abs(angle.stamp_ns - self._tf_ns) >= _TF_PERIOD_NS:
+            self._tf_ns = angle.stamp_ns
+            trolley = Mount(PIPE, BASE, messages.pipe_pose(angle.angle, self._radius_m))
+            self._tf.send(messages.mount_fields(angle.stamp_ns, [trolley]))
+
     def _on_camera(self, side: str, msgtype: str, message: Any) -> None:
+        self._preview.take(side, msgtype, message)
         if msgtype == messages.CAMERA_INFO:
             self._statics[side] = messages.camera_of(message, side)
             self._feed(self._statics[side])
@@ -71,6 +87,7 @@ class RingNode(WeldNode):
     def _advance(self) -> None:
         if joint := self._gate.open_next():
             self._builder, self._cloud, self._error = RingBuilder(), GrowingCloud(), ""
+            self._radius_m = (json_object(joint.job).get("diameter_mm") or 0) / 2000
             for each in (*self._statics.values(), Loss(joint.loss)):
                 self._feed(each)
         for sample in self._gate.take():
@@ -89,36 +106,40 @@ class RingNode(WeldNode):
 
     def _feed(self, sample: Any) -> None:
         if self._gate.joint and not self._error:
+            views = []
             try:
-                self._publish(self._builder.add(sample), self._gate.joint)
+                views = self._builder.add(sample)
+                self._publish(views, self._gate.joint)
             except InputError as error:
                 self._error = str(error)
-            self.trouble("lap", self._error or self._builder.hindrance, ERROR)
+            hindrance = self._error or self._builder.hindrance
+            if views or hindrance != self._hindrance:
+                self._progress.send(progress_fields(LapSoFar.of(self._builder), self._gate.joint.key, hindrance))
+                self._hindrance = hindrance
+            self.trouble("lap", hindrance, ERROR)
 
     def _finish(self, joint: JointState) -> None:
-        ending = Ending(None, self._error)
+        fields: messages.Fields = {"joint_key": joint.key, "error": self._error}
         try:
             if not self._error:
                 self._publish(self._builder.flush(), joint)
-                ending = Ending(self._builder.finish())
+                fields |= fields_of(self._builder.finish(), SURVEY)
         except InputError as error:
-            ending = Ending(None, str(error))
-        self._endings.send_parcel(ending, joint.key)
+            fields["error"] = str(error)
+        self._surveys.send(fields)
         self._gate.close()
         self._builder = RingBuilder()
 
     def _publish(self, views: list[View], joint: JointState) -> None:
-        for view in views:
-            self._views.send_parcel(view.for_voters(), joint.key)
-            self._cloud.add(view)
         if not views or (layout := self._builder.layout()) is None:
             return
-        view = views[-1]
-        stretch = self._builder.stretch(view.origin[0] + view.length / 2)
-        profile = replace(gauge(stretch), relief=np.empty((0, 0)))
-        self._progress.send_parcel(
-            Progress(view.index + 1, view.stamp_ns, layout, stretch.layout.start, profile), joint.key
-        )
+        for view in views:
+            self._views.send(view_fields(view, joint.key, view_pose(view, layout)))
+            self._cloud.add(view)
+        surface = self._builder.stretch(view.origin[0] + view.length / 2)
+        stretch = Stretch(view.stamp_ns, joint.key, view.index + 1, layout, surface)
+        self._stretches.send(fields_of(stretch, STRETCH))
+        self._radius_m = layout.diameter / 2000
         self._diameter.send({"data": layout.diameter / 1000})
         if self._points.wanted:
             self._points.send(

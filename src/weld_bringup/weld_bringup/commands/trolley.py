@@ -1,11 +1,20 @@
 """The trolley: its cameras, its nodes and its simulator."""
 
+import argparse
 from pathlib import Path
 
 from weld_bringup.commands.options import Commands, add_json, add_options
 from weld_bringup.launch.graphs import LAUNCHES
 from weld_core.rig_settings import Serving
 from weld_core.settings import Calibrating, Job, Simulation, Voting
+
+#: The settings of a job that joint/start takes.
+_STARTING = ("weld", "line", "wall_mm", "diameter_mm", "standard", "facing", "operator")
+
+
+def _add_namespace(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--namespace", default="", help="The graph's namespace")
+    return parser
 
 
 def add(commands: Commands) -> None:
@@ -59,9 +68,17 @@ def add(commands: Commands) -> None:
     sub = commands.add(
         "doctor", "doctor.run", "Check a running graph or, with --rig, the devices; say how to mend each fault"
     )
-    sub.add_argument("--rig", type=Path, metavar="FILE", help="The rig's parameter file; stop the drivers first")
-    sub.add_argument("--namespace", default="", help="The graph's namespace")
+    sub.add_argument("--rig", type=Path, metavar="FILE", help="The rig's parameter file; stop weld's drivers first")
+    _add_namespace(sub)
 
-    sub = commands.add("launch", "launching.run", "Run a launch file's nodes without `ros2 launch`")
+    sub = _add_namespace(commands.add("start", "ros.start", "Open a joint on a running trolley, as joint/start does"))
+    for name, _, spec in Job.specs():
+        if name in _STARTING:
+            sub.add_argument(spec.option, dest=name, type=spec.type, metavar=spec.option[2:].upper(), help=spec.help)
+    _add_namespace(commands.add("stop", "ros.stop", "Close the open joint, as joint/stop does"))
+    _add_namespace(commands.add("snapshot", "ros.snapshot", "Have the running cameras save a pair for calibration"))
+    _add_namespace(commands.add("graph", "ros.draw", "Print the running nodes and their topics as a Mermaid chart"))
+
+    sub = commands.add("launch", "ros.launch", "Run a launch file's nodes without `ros2 launch`")
     sub.add_argument("launch", choices=LAUNCHES, help="Which launch file")
     sub.add_argument("arguments", nargs="*", metavar="NAME:=VALUE", help="Its arguments")

@@ -2,20 +2,18 @@
 
 import argparse
 import importlib.util
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import date
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import serial
 from smbus2 import SMBus
 
-from weld_bringup.launch.rig_file import find_rig, read_rig
+from weld_bringup.launch.rig_file import RigFile, find_rig, read_rig
 from weld_camera_driver.layouts import pictures
 from weld_camera_driver.pace import Pace
 from weld_camera_driver.stored_calibration import StoredCalibration
@@ -30,20 +28,27 @@ from weld_stereo.rectification import right_from_left
 Check = tuple[str, Callable[[], str], str]
 #: A clock that reads earlier than this has not been set.
 _WRITTEN = date(2026, 1, 1)
+#: How to get each library that a device needs and pip does not bring.
+_INSTALL = dict.fromkeys(
+    ("picamera2", "libcamera"),
+    "on Raspberry Pi OS, install python3-picamera2 and make the venv with --system-site-packages; "
+    "on Ubuntu, which lacks it, use rig:=camera_ros",
+)
 
 
 def run(arguments: argparse.Namespace) -> int:
     checks: list[Check] = [
         ("clock", _clock, "set the date; until then, records take theirs from the GPS or the workstation")
     ]
-    if arguments.rig:
-        checks += _devices(arguments.rig)
-    if importlib.util.find_spec("rclpy") and not arguments.rig:
-        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    rig = arguments.rig and read_rig(find_rig(str(arguments.rig)))
+    remappings = rig.remappings() if rig else ()
+    if rig and not remappings:
+        checks += _devices(rig)
+    elif importlib.util.find_spec("rclpy"):
         from weld_bringup.nodes.doctor_node import graph_checks
 
-        checks += graph_checks(arguments.namespace)
-    elif not arguments.rig:
+        checks += graph_checks(arguments.namespace, remappings)
+    else:
         checks.append(
             ("ROS", _no_ros, "run `make ros` and `. ros/env.sh` to check topics, or give --rig to check devices")
         )
@@ -52,6 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             print(f"ok    {name}: {check()}")
         except Exception as error:  # Whatever a device's library raises is the finding.
+            if isinstance(error, ImportError):
+                remedy = _INSTALL.get(error.name or "", f"install the Python library {error.name}")
             print(f"FAIL  {name}: {error}\n      Mend: {remedy}")
             failed = True
     return int(failed)
@@ -61,8 +68,7 @@ def _no_ros() -> str:
     raise InputError("rclpy is not installed here")
 
 
-def _devices(name: Path) -> Iterator[Check]:
-    rig = read_rig(find_rig(str(name)))
+def _devices(rig: RigFile) -> Iterator[Check]:
     cameras, imu, gps = rig.cameras, rig.imu, rig.gps
     yield "calibration", partial(_calibration, cameras), "take snapshots of the board and run `weld calibrate`"
     yield (

@@ -1,38 +1,36 @@
 """A graph as `ros2 launch` takes it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ament_index_python import get_package_share_directory
+from ament_index_python import get_package_share_directory, get_packages_with_prefixes
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
-from weld_bringup.launch.graphs import ARGUMENTS, LAUNCHES, graph
+from weld_bringup.launch.graphs import ARGUMENTS, LAUNCHES, RESTART_DELAY_S, Graph, Process, graph
+from weld_core.errors import InputError
 
 
 def describe(launch: str) -> LaunchDescription:
     def actions(context: Any) -> list[Any]:
         given = {name: context.launch_configurations[name] for name in LAUNCHES[launch]}
-        chosen = graph(launch, given, Path(get_package_share_directory("weld_bringup")))
-        return [SetEnvironmentVariable(name, value) for name, value in chosen.environment.items()] + [
+        share = Path(get_package_share_directory("weld_bringup"))
+        chosen = graph(launch, given, share, has_rviz="rviz2" in get_packages_with_prefixes())
+        return [
             Node(
                 package=each.package,
                 executable=each.executable,
-                name=each.name,
+                name=each.name or None,
                 namespace=chosen.namespace or None,
                 arguments=list(each.arguments),
-                parameters=[
-                    *([chosen.rig] if chosen.rig else []),
-                    {name: ParameterValue(value, value_type=type(value)) for name, value in each.parameters.items()},
-                ],
+                ros_arguments=chosen.ros_arguments(each),
+                additional_env=chosen.environment,
                 output="screen",
-                respawn=chosen.leader is None and each.restarts,
-                respawn_delay=2.0,
-                on_exit=[Shutdown()]
-                if chosen.leader and (each.name == chosen.leader or each.name != "replay")
-                else None,
+                respawn=chosen.after_exit(each, status=1) == "restart",
+                respawn_delay=RESTART_DELAY_S,
+                on_exit=partial(_on_exit, chosen, each),
             )
             for each in chosen.processes
         ]
@@ -42,3 +40,12 @@ def describe(launch: str) -> LaunchDescription:
         for name in LAUNCHES[launch]
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=actions)])
+
+
+def _on_exit(chosen: Graph, process: Process, event: Any, context: Any) -> list[Shutdown]:
+    if context.is_shutdown and process.name != "replay":
+        return []
+    sequel = chosen.after_exit(process, event.returncode)
+    if sequel == "fail":  # Only an exception makes `ros2 launch` itself end with a failure.
+        raise InputError(process.failure(event.returncode))
+    return [Shutdown()] if sequel == "end" else []

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from weld_core.errors import InputError
-from weld_core.rig_settings import CameraRig, GpsRig, ImuRig, PanelRig, Recording
+from weld_core.rig_settings import CameraRig, GpsRig, ImuRig, OtherDrivers, PanelRig, Recording
 from weld_core.samples import Mount
 from weld_core.yaml_files import read_yaml
 from weld_io.conversion.scans import taped_mount
 
+#: Another driver hangs its camera's frames from this one. A rig that has it needs no others.
+DRIVERS_FRAME = "camera_link"
 #: The frames that each vehicle must have, and those that it may.
 FRAMES = {
-    "trolley": (("left_camera_optical_frame", "imu_link"), ("right_camera_optical_frame", "gps_link")),
-    "uav": (("left_camera_optical_frame",), ("velodyne", "imu_link", "gps_link")),
+    "trolley": (("left_camera_optical_frame", "imu_link"), ("right_camera_optical_frame", "gps_link", DRIVERS_FRAME)),
+    "uav": (("left_camera_optical_frame",), ("velodyne", "imu_link", "gps_link", DRIVERS_FRAME)),
 }
 _ABOVE = Path(__file__).resolve().parents
 #: Where the shipped rigs lie in a clone, and under the prefix that pip or colcon has installed to.
@@ -30,6 +32,18 @@ class RigFile:
     recording: Recording
     #: The parameters of the `mounts` node, for `rig_mounts`.
     mounts: Mapping[str, Any]
+    drivers: OtherDrivers
+
+    def remappings(self) -> tuple[str, ...]:
+        """The ROS arguments that make weld's nodes listen to the other drivers."""
+        topics = {"imu/data_raw": self.drivers.imu_topic}
+        left = "camera" if self.cameras.layout == "single" else "stereo/left"
+        for folder, images in ((left, self.drivers.left_topic), ("stereo/right", self.drivers.right_topic)):
+            if images:
+                topics[f"{folder}/image_raw"] = images
+                topics[f"{folder}/image_raw/compressed"] = f"{images}/compressed"
+                topics[f"{folder}/camera_info"] = str(PurePosixPath(images).with_name("camera_info"))
+        return tuple(word for ours, theirs in topics.items() if theirs for word in ("-r", f"{ours}:={theirs}"))
 
 
 def find_rig(name: str, folders: tuple[Path, ...] = _SHIPPED) -> Path:
@@ -38,7 +52,8 @@ def find_rig(name: str, folders: tuple[Path, ...] = _SHIPPED) -> Path:
         if path.is_file():
             read_yaml(path)  # ROS itself would take the last of two values in silence.
             return path.resolve()
-    raise InputError(f"rig {name} is not pair, ivport, side_by_side or uav, nor a file")
+    shipped = sorted({path.stem for folder in folders for path in folder.glob("*.yaml")})
+    raise InputError(f"rig {name} is not one of {', '.join(shipped)}, nor a file")
 
 
 def read_rig(path: Path) -> RigFile:
@@ -51,7 +66,7 @@ def read_rig(path: Path) -> RigFile:
 
         devices = CameraRig.of(parameters("cameras")), ImuRig.of(parameters("imu")), GpsRig.of(parameters("gps"))
         panel, recording = PanelRig.of(parameters("crew")), Recording.of(parameters("recorder"))
-        return RigFile(*devices, panel, recording, parameters("mounts"))
+        return RigFile(*devices, panel, recording, parameters("mounts"), OtherDrivers.of(parameters("drivers")))
     except AttributeError as error:
         raise InputError(f"{path}: not a ROS parameter file ({' '.join(str(error).split())})") from None
 
@@ -61,7 +76,7 @@ def rig_mounts(vehicle: str, given: Mapping[str, Any]) -> list[Mount]:
     mounts = []
     for frame in needed + optional:
         values = given.get(frame)
-        if values is None and frame in optional:
+        if values is None and (frame in optional or given.get(DRIVERS_FRAME)):
             continue
         try:
             x, y, z, roll, pitch, yaw = map(float, values or ())

@@ -10,13 +10,17 @@ from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, qos_check_compatible, qos_profile_sensor_data
 
 from weld_bringup.jobs.doctor import Check
+from weld_bringup.nodes.client_node import DISCOVERY_S, client_node
 from weld_core.errors import InputError
 from weld_io.conversion import messages
 from weld_io.laps.lap_topics import CAMERA_TOPICS, SIDES
-from weld_ros.base_node import OK, interface
+from weld_ros.base_node import OK
+from weld_ros.values import interface
 
-_LISTEN_S = 4.0
 _CLOCKS_APART_S = 2.0
+_START_THE_TROLLEY = (
+    "start the trolley's launch file; on two machines, give each the other as peer:=, and one ROS_DOMAIN_ID"
+)
 
 
 def _say(problem: str, otherwise: str) -> str:
@@ -25,9 +29,12 @@ def _say(problem: str, otherwise: str) -> str:
     return otherwise
 
 
-def graph_checks(namespace: str) -> list[Check]:
-    rclpy.init()
-    node = Node("doctor", namespace=f"/{namespace.strip('/')}")
+def graph_checks(namespace: str, ros_arguments: tuple[str, ...] = ()) -> list[Check]:
+    with client_node("doctor", namespace, ros_arguments) as node:
+        return _checks(node)
+
+
+def _checks(node: Node) -> list[Check]:
     inputs = {"IMU": {"imu/data_raw": messages.IMU}, "GPS": {"gps/fix": messages.FIX}}
     for side in SIDES:
         topics = {f"stereo/{side}/{name}": msgtype for msgtype, name in CAMERA_TOPICS.items()}
@@ -41,7 +48,7 @@ def graph_checks(namespace: str) -> list[Check]:
         lambda message: statuses.update({each.name: each for each in message.status}),
         50,
     )
-    waiting, deadline = dict(inputs), time.monotonic() + _LISTEN_S
+    waiting, deadline = dict(inputs), time.monotonic() + DISCOVERY_S
     while time.monotonic() < deadline:
         for name, topics in list(waiting.items()):
             # The first that is offered: raw images are not pulled over Wi-Fi where there are compressed ones.
@@ -51,16 +58,16 @@ def graph_checks(namespace: str) -> list[Check]:
                 )
         rclpy.spin_once(node, timeout_sec=0.1)
 
+    if waiting == inputs:  # The nodes that miss them would only say the same.
+        return [("sensors", partial(_say, "nobody publishes any camera, IMU or GPS", ""), _START_THE_TROLLEY)]
     checks: list[Check] = []
     for name, topics in inputs.items():
         topic = node.resolve_topic_name(next(iter(topics)))
         problem = f"nobody publishes {topic}" if name in waiting else "" if heard[name] else f"{topic} is silent"
         if heard[name] and "calibration" in name and not heard[name][-1].k[0]:
             problem = f"{topic} says that the camera is not calibrated"
-        remedy = (
-            "start the trolley's launch file; on two machines, give each the other as peer:=, and one ROS_DOMAIN_ID"
-        )
-        checks.append((name, partial(_say, problem, f"{len(heard[name])} messages in {_LISTEN_S:g} s"), remedy))
+        remedy = _START_THE_TROLLEY if name in waiting else "see what its driver says below, or stop it and give --rig"
+        checks.append((name, partial(_say, problem, f"{len(heard[name])} messages in {DISCOVERY_S:g} s"), remedy))
     newest = [messages.stamp_of(each[-1]) / 1e9 for each in heard.values() if each]
     apart = max(newest) - min(newest) if newest else 0
     problem = f"the sensors' stamps are {apart:.1f} s apart" * (apart > _CLOCKS_APART_S)
@@ -82,8 +89,6 @@ def graph_checks(namespace: str) -> list[Check]:
                     "see to what the node names; `weld doctor --rig FILE` checks devices",
                 )
             )
-    node.destroy_node()
-    rclpy.shutdown()
     return checks
 
 

@@ -25,6 +25,8 @@ _PATIENCE_S = 30.0
 
 
 class FlightReplayNode(PlayerNode):
+    INTERRUPTED_STATUS = 1
+
     def __init__(self) -> None:
         super().__init__("replay")
         path = self.settings(Playing).bag

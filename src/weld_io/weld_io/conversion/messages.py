@@ -203,6 +203,15 @@ def quaternion_fields(rotation: np.ndarray) -> Fields:
     return xyz_fields(turn * np.sinc(half / np.pi) / 2) | {"w": float(np.cos(half))}
 
 
+def pipe_pose(angle: float, radius_m: float, axial_m: float = 0.0) -> np.ndarray:
+    """A place on the pipe's surface, in the pipe's frame: x runs round the pipe, y along it and z out of it."""
+    return pose_from(np.array([0, angle, 0])) @ pose_from(np.zeros(3), (0, axial_m, radius_m))
+
+
+def pose_fields(pose: np.ndarray) -> Fields:
+    return {"position": xyz_fields(pose[:3, 3]), "orientation": quaternion_fields(pose[:3, :3])}
+
+
 def mount_fields(stamp_ns: int, mounts: list[Mount]) -> Fields:
     transforms = [
         {

@@ -47,7 +47,7 @@ class PipesNode(WeldNode):
         self._heard_at = time.monotonic()
 
     def _watch(self) -> None:
-        self.trouble("LiDAR", self._clouds.silence())
+        self.silent("LiDAR", self._clouds.silence())
         if time.monotonic() - self._heard_at > _PATIENCE_S:
             self._publish(self._finder.finish())
 

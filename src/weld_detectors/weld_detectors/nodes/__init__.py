@@ -1,0 +1,1 @@
+"""The nodes between a lap's views and its ballots."""
