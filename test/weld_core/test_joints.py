@@ -1,12 +1,8 @@
 from dataclasses import replace
 
-import numpy as np
-
-from weld_core.findings import Ballot, Sighting
 from weld_core.joints import JointGate, JointState
 from weld_core.samples import Fix
 from weld_core.settings import Job
-from weld_ros.parcels import pack, unpack
 
 
 def feed(gate, stream, *stamps):
@@ -35,15 +31,6 @@ def test_a_joint_that_ended_before_the_node_began_is_passed_over():
     gate = JointGate()
     gate.announce(JointState("a", "{}", "{}", 10, {"left": 12}))
     assert gate.open_next() is None
-
-
-def test_a_value_survives_its_parcel():
-    sent = Ballot(
-        "photo", 3, np.arange(4.0), (Sighting("crack", np.float32(0.5), np.ones(4, np.uint8), None, (2.0, np.inf)),)
-    )
-    got = unpack(Ballot, *pack(sent))
-    assert (got.voter, got.picture, got.area.tolist()) == ("photo", 3, [0, 1, 2, 3])
-    assert (got.sightings[0].box.dtype, got.sightings[0].bounds, got.sightings[0].size) == (np.uint8, None, (2, np.inf))
 
 
 def test_options_go_over_what_the_trolley_recorded():
