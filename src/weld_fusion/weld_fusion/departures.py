@@ -45,7 +45,7 @@ def departures(ring: Ring, profile: Profile) -> list[Sign]:
     grey = shrink(cv2.cvtColor(ring.colour, cv2.COLOR_BGR2GRAY), STATION, 1)
     light, relief = (in_lanes(each, profile.toes) for each in (grey, profile.relief))
     known = np.isfinite(relief) & profile.found[:, None]
-    relief = np.nan_to_num(relief)
+    relief = np.where(np.isnan(relief), _usual(np.nan_to_num(relief)), relief)
     # A cap that is merely higher or lower is the gauge's business, so the usual section is scaled to each station.
     odd = relief - usual_sections(relief, profile.found)
     odd = blur((odd - _usual(odd)) * known, (3, 3))

@@ -156,6 +156,7 @@ class ShapeGauge:
                 # Noise alone draws a faint groove that is no longer than the average that smoothed it.
                 if peak < (0.75 if len(run) > AVERAGED else 1.6) * SHALLOWEST_MM:
                     continue
+                peak += max(float(groove.rounding[top].mean()) - noise / 4, 0)  # Noise alone looks as sharp as that.
                 y = float(np.median(groove.y[top]))
                 size = peak, float(self._profile.uncertainty(peak, 0.6 * noise, 0.06, 0.1))
                 finding = self._finding("undercut", run, groove.depth, peak / 2, (y - 1, y + 1), depth_mm=size)

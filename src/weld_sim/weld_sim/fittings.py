@@ -75,6 +75,13 @@ def outline(fittings: tuple[Fitting, ...], cap_width_mm: float, diameter_mm: flo
     return table
 
 
+def rise_at(table: np.ndarray, y: np.ndarray, angle_deg: np.ndarray) -> np.ndarray:
+    """How far an outline stands over plain pipe at places near the weld, where it is still nearly round."""
+    places = np.linspace(-OUTLINE_REACH_MM, OUTLINE_REACH_MM, len(table))
+    swell, offset, sine, cosine = (np.interp(y, places, table[:, column]) for column in (SWELL, OFFSET, SINE, COSINE))
+    return swell + offset * (sine * np.sin(np.radians(angle_deg)) + cosine * np.cos(np.radians(angle_deg)))
+
+
 def _section(fitting: Fitting, beyond: np.ndarray, diameter_mm: float) -> dict[int, np.ndarray]:
     """The outline's columns, at these distances beyond the land."""
     size = abs(fitting.size_mm)

@@ -44,8 +44,10 @@ def _radius_at(outline: np.ndarray, radius: float, y: float, sine: float, cosine
     offset = outline[row, OFFSET] + share * (outline[row + 1, OFFSET] - outline[row, OFFSET])
     crotch = outline[row, CROTCH] + share * (outline[row + 1, CROTCH] - outline[row, CROTCH])
     towards = sine * outline[row, SINE] + cosine * outline[row, COSINE]
+    if offset == crotch == 0:
+        return swollen
     circle = offset * towards + math.sqrt(swollen * swollen - offset * offset * (1 - towards * towards))
-    return circle + crotch * ((1 + towards) / 2) ** _CROTCH_POWER
+    return circle + crotch * ((1 + towards) / 2) ** _CROTCH_POWER if crotch else circle
 
 
 @compiled(inline="always", fastmath=True)
@@ -60,23 +62,24 @@ def _to_cylinder(origin: Vector, ray: Vector, radius: float) -> float:
 def _to_fitting(origin: Vector, ray: Vector, radius: float, outline: np.ndarray) -> float:
     """As `_to_cylinder`, for an outline. The ray steps down from above it, and closes in once it is inside."""
     on_pipe = _to_cylinder(origin, ray, radius)
-    row = _outline_row(outline, origin[1] + on_pipe * ray[1])[0]
-    if on_pipe > 0 and outline[row, SWELL] == outline[row, HIGHEST] == 0:
+    nearest = -(origin[0] * ray[0] + origin[2] * ray[2]) / (ray[0] * ray[0] + ray[2] * ray[2])
+    row = _outline_row(outline, origin[1] + (on_pipe if on_pipe > 0 else nearest) * ray[1])[0]
+    if outline[row, SWELL] == outline[row, HIGHEST] == 0:
         return on_pipe
-    highest = outline[row + 1, HIGHEST] if on_pipe > 0 else max(outline[0, HIGHEST], outline[-1, HIGHEST])
-    t = outside = _to_cylinder(origin, ray, radius + max(highest, outline[row, HIGHEST]) + 0.01)
+    highest = max(outline[row, HIGHEST], outline[row + 1, HIGHEST])
+    t = outside = _to_cylinder(origin, ray, radius + highest + 0.01)
     inside = last_gap = inside_gap = -1.0
     for _ in range(_MOST_STEPS if t > 0 else 0):
         x, z = origin[0] + t * ray[0], origin[2] + t * ray[2]
         distance = math.sqrt(x * x + z * z)
         gap = distance - _radius_at(outline, radius, origin[1] + t * ray[1], x / distance, z / distance)
-        if abs(gap) < 0.002 or 0 < inside - outside < 0.01:
+        if abs(gap) < 0.003 or 0 < inside - outside < 0.01:
             return t
         if gap > 0:
             outside, last_gap = t, gap
         else:
             inside, inside_gap = t, gap
-        if inside < 0 and x * ray[0] + z * ray[2] > 0:  # It has passed the pipe by.
+        if inside < 0 and t > nearest:  # It has passed the pipe by.
             break
         if inside < 0:
             t += min(1.2 * gap + 0.05, _LONGEST_STEP_MM)

@@ -19,6 +19,10 @@ AVERAGED = 5
 AVERAGED_LONG = 15
 #: An undercut is sought from this far inside a toe to this far outside it.
 _TOE_ZONE_MM = (1.5, TOE_ZONE_MM)
+#: The σ by which the cameras and the pooling blur heights across the weld.
+_BLUR_MM = 0.28
+#: Changes in the cap's height over fewer stations than this are mostly noise.
+_CALM_STATIONS = 11
 _LEAST_CAP_MM = 0.25
 #: A cap passes through zero on its way into an underfill; a longer flat stretch is no weld.
 _LONGEST_FLAT = 12
@@ -34,6 +38,8 @@ class Groove:
     toe: int
     stations: int
     depth: np.ndarray
+    #: How much deeper it is than the blurred heights show.
+    rounding: np.ndarray
     y: np.ndarray
     noise: np.ndarray
 
@@ -170,16 +176,18 @@ def gauge(ring: Ring) -> Profile:
         (AVERAGED, (height, variance)),
         (AVERAGED_LONG, pooled_heights(ring.sheet, AVERAGED_LONG, 0.22)),
     ):
+        # Blur has filled a groove by about as much as the same blur would once more.
+        rounding = smooth(pooled, 1, _BLUR_MM) - pooled
         for index, (own, side) in enumerate(((low_side, -1), (high_side, 1))):
             depth, y, zone = _undercut(np.where(sure, pooled, np.maximum(pooled, own)), own, toes, side)
             scatter = zone_noise(pooled - own, predicted, zone & known, found, stations)
-            grooves.append(Groove(index, stations, depth * found, y, scatter.clip(ring.least_noise)))
+            grooves.append(Groove(index, stations, depth * found, at(rounding, y), y, scatter.clip(ring.least_noise)))
     angles = [_toe_angle(height - own, toes, side) for own, side in ((low_side, -1), (high_side, 1))]
     return Profile(
         relief=np.where(known, pooled_heights(ring.sheet, 1, 0.4)[0] - parent, np.float32(np.nan)),
         found=found,
         toes=toes,
-        cap_height=np.where(sign > 0, top, bottom) * found,
+        cap_height=_calmed(np.where(sign > 0, top, bottom), noise) * found,
         underfill=underfill * found,
         grooves=tuple(grooves),
         high_low=(levels[1] - levels[0]) * found,
@@ -189,6 +197,15 @@ def gauge(ring: Ring) -> Profile:
         station_mm=ring.station_mm,
         beside=tuple(beside_of(ring.sheet, parent, sure, toes, found)),
     )
+
+
+def _calmed(heights: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """A cap's height changes slowly. Its quick changes are kept where they stand clear of the noise."""
+    slow = ring_mean(ring_mean(heights, _CALM_STATIONS), _CALM_STATIONS)
+    slow = 2 * slow - ring_mean(ring_mean(slow, _CALM_STATIONS), _CALM_STATIONS)  # This restores its crests.
+    quick = heights - slow
+    over_noise = ring_mean(quick**2, 7) / (2 * np.median(noise) + 1e-3) ** 2
+    return slow + quick * (1 - np.exp(-(over_noise**2)))
 
 
 def _undercut(height: np.ndarray, parent: np.ndarray, toes: np.ndarray, side: int) -> tuple[np.ndarray, ...]:

@@ -10,7 +10,8 @@ from weld_surface.view import CELL_MM, COLUMNS
 if TYPE_CHECKING:
     from weld_fusion.judging import LapResult
 
-_BESIDE_MM = 11.0
+#: The maps reach this far beyond the band that was searched.
+_SPARE_MM = 1.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Band:
             return None
         profile = result.profile
         middle = round(profile.centre / CELL_MM)
-        half = np.abs(profile.toes - profile.centre).max() + _BESIDE_MM if profile.found.any() else 25
+        beside = max(side.band_mm for side in profile.beside) + _SPARE_MM
+        half = np.abs(profile.toes - profile.centre).max() + beside if profile.found.any() else 25
         reach = min(round(half / CELL_MM), middle, COLUMNS - middle)
         columns = slice(middle - reach, middle + reach)
         return cls(result.ring.colour[:, columns], profile.relief[:, columns], reach * CELL_MM)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from weld_core.filters import ring_mean
+from weld_sim.fittings import outline, rise_at
 from weld_sim.noise import ring_noise, smoothstep
 from weld_sim.scenario import Flaw, Joint
 
@@ -102,8 +103,13 @@ class Bead:
 
     def profile(self) -> dict[str, list[float]]:
         rows = [self.row_of(angle) for angle in range(360)]
-        columns = {"cap_height_mm": ring_mean(self.peak, round(5 / CELL_MM) + 1), "width_mm": self.width}
-        columns |= {"high_low_mm": self.step, "toe_angle_deg": self.toe_angle}
+        # Heights are from the parent at the toes, and a toe may have wandered up a fitting's taper.
+        fittings = outline(self.joint.fittings, self.joint.cap_width_mm, self.joint.diameter_mm)
+        angles = self.s / self.circumference * 360
+        low, high = (rise_at(fittings, self.centre + side * self.width / 2, angles) for side in (-1, 1))
+        cap = ring_mean(self.peak - (low + high) / 2, round(5 / CELL_MM) + 1)
+        columns = {"cap_height_mm": cap, "width_mm": self.width}
+        columns |= {"high_low_mm": self.step + high - low, "toe_angle_deg": self.toe_angle}
         return {name: values[rows, 0].astype(float).round(3).tolist() for name, values in columns.items()}
 
     @staticmethod

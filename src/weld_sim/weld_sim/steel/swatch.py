@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from weld_sim.fittings import COVERS, OUTLINE_REACH_MM, SWELL, draw_fitting, outline
+from weld_sim.fittings import COVERS, draw_fitting, outline, rise_at
 from weld_sim.scenario import Joint, draw_flaw
 from weld_sim.steel.bead import CELL_MM
 from weld_sim.steel.photo import GAMMA
@@ -48,8 +48,8 @@ def swatch(seed: int) -> tuple[np.ndarray, float]:
     elif rng.random() < 0.15:
         joint = joint.with_flaws(draw_flaw("gouge", rng.uniform(0, 360), joint, rng))
     skin = Skin(joint, _TILE)
-    layers, swell = skin.layers, outline(joint.fittings, width, _DIAMETER_MM)[:, SWELL]
-    layers.height += np.interp(skin.bead.y, np.linspace(-1, 1, len(swell)) * OUTLINE_REACH_MM, swell)
+    layers = skin.layers
+    layers.height += rise_at(outline(joint.fittings, width, _DIAMETER_MM), skin.bead.y, np.zeros(1))
     height, kept, paint, gloss = (each[:, _KEPT] for each in (layers.height, layers.kept, layers.paint, layers.gloss))
     reflectance = paint + kept[..., None] * skin.steel[: height.shape[0], : height.shape[1]]
     radiance = reflectance * _light(height, gloss, rng)[..., None]

@@ -102,6 +102,10 @@ class _Side:
             slope = (weight * lever * left).sum(1) / ((weight * lever * lever).sum(1) + total)
             slope = ring_mean(ring_median(ring_fill(slope, enough), _OVER_HOLLOW), _OVER_SEAM)
             at_edge = _along_weld(level - slope * middle, enough, _OVER_SEAM)
+        # Views differ a little in their level, which lifts the weld and the steel beside it alike.
+        miss = left - at_edge[:, None] - slope[:, None] * places
+        weight = worth * trust(miss, 2 * _PARENT_TOLERANCE_MM)
+        at_edge += ring_median((weight * miss).sum(1) / (weight.sum(1) + 0.1 * worth.sum(1) + 1), 5)
         out = beyond(self._edge, self._way)
         return Parent((at_edge[:, None] + slope[:, None] * out + self._rise(out)).astype(np.float32), enough)
 

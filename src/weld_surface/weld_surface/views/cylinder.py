@@ -21,6 +21,10 @@ _KNOTS = np.arange(-12, 13) * _SLICE_MM
 _STIFFNESS = np.pad(1e-3 * np.diff(np.eye(len(_KNOTS))) @ np.diff(np.eye(len(_KNOTS))).T, (5, 0))
 #: A slice that slopes by more than this belongs to a fitting, which may not be round, and counts for this much.
 _STRAIGHT_SLOPE, _FITTING_WEIGHT = 0.04, 0.02
+#: The pipe's pitch against the trolley, in radians: those tried, a usual one, and the noise of one slice's.
+_PITCHES, _USUAL_PITCH, _PITCH_NOISE = np.linspace(-0.1, 0.1, 81), 0.02, 0.012
+#: A smaller share of the points than this is no straight pipe.
+_LEAST_STRAIGHT = 0.1
 #: The two sides of a straight joint agree on their yaw to about this, in radians.
 _YAW_SPREAD = 0.015
 
@@ -120,7 +124,7 @@ def fit_pipe(points: np.ndarray, weld: tuple[float, float] | None, eye: np.ndarr
         slices = ((along - _KNOTS[0]) / _SLICE_MM).astype(int).clip(0, len(slopes) - 1)
         weight = trust(miss, tolerance)
         support = np.bincount(slices, weight * facing, len(slopes))
-        tilt = _slope_of_straight_pipe(slopes, np.minimum(support, np.r_[support[1:], 0]))
+        tilt = _pitch_of_straight_pipe(pitch + slopes, np.minimum(support, np.r_[support[1:], 0])) - pitch
         weight *= trust(slopes - tilt, _STRAIGHT_SLOPE)[slices] + _FITTING_WEIGHT
         shares = np.bincount(side, weight, 2) * np.exp(-(yaws**2 - (yaws**2).min()) / _YAW_SPREAD**2) + 1e-9
         pitch, yaw = pitch + tilt, float(np.average(yaws, weights=shares))
@@ -150,13 +154,14 @@ def _first_axis(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> tuple[float, flo
     return x0 - guess[0] / (2 * guess[1]), z0 + 1 / (2 * guess[1]), weight
 
 
-def _slope_of_straight_pipe(slopes: np.ndarray, support: np.ndarray) -> float:
-    """The slope near zero that most slices share. The trolley lies along the pipe, so with none it is zero."""
-    tilt = 0.0
-    for tolerance in (2 * _STRAIGHT_SLOPE, _STRAIGHT_SLOPE, _STRAIGHT_SLOPE / 2):
-        weight = support * trust(slopes - tilt, tolerance)
-        tilt = float(weight @ slopes / (weight.sum() + 0.03 * support.sum() + 1e-9))
-    return tilt
+def _pitch_of_straight_pipe(pitches: np.ndarray, support: np.ndarray) -> float:
+    """The pitch that most slices share. The trolley lies along the pipe, so a small one is likelier, and none is 0."""
+    likelihood = trust(pitches - _PITCHES[:, None], _PITCH_NOISE) @ support / (1 + (_PITCHES / _USUAL_PITCH) ** 2)
+    pitch = _PITCHES[likelihood.argmax()]
+    for _ in range(2):
+        weight = support * trust(pitches - pitch, 1.5 * _PITCH_NOISE)
+        pitch = weight @ pitches / weight.sum() if weight.sum() > _LEAST_STRAIGHT * support.sum() else 0.0
+    return float(pitch)
 
 
 def _pose(origin: tuple[float, float], yaw: float, pitch: float) -> np.ndarray:

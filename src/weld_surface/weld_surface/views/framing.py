@@ -13,6 +13,8 @@ from weld_surface.views.weld_finder import bare_steel, find_weld, usual_section
 
 _STEEPEST_SIGHT = np.radians(40)
 _LONGEST_HALF_MM = 40.0
+#: No more points than this are fitted.
+_MOST_POINTS = 3000
 #: The most that the views' middle moves along the pipe from one to the next.
 _FOLLOW_MM = 1.5
 
@@ -41,8 +43,9 @@ class Framer:
 
     def frame(self, rectifier: Rectifier, mount: np.ndarray, disparity: np.ndarray) -> Framing | None:
         """`mount` takes points from the rectified left camera to base_link, in millimetres. None if no pipe shows."""
-        points = rectifier.points(disparity, max(rectifier.size[0] // 64, 1)).reshape(-1, 3) * 1000.0
-        points = points[np.isfinite(points[:, 2])] @ mount[:3, :3].T + mount[:3, 3]
+        points = rectifier.points(disparity, max(rectifier.size[0] // 128, 1)).reshape(-1, 3) * 1000.0
+        points = points[np.isfinite(points[:, 2])]
+        points = points[:: len(points) // _MOST_POINTS + 1] @ mount[:3, :3].T + mount[:3, 3]
         # Where the weld lies improves the fit, and the fit shows where it lies: a first sight of it takes two rounds.
         for _ in range(1 if self._weld else 2):
             pipe = fit_pipe(points, self._weld, mount[:3, 3])
