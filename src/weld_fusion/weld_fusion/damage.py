@@ -18,10 +18,12 @@ _NEAREST_MM = TOE_ZONE_MM - 0.4
 _BOTTOM_MM = 1.6
 #: So much of it, in mm², must be deep enough to call. Wild heights make smaller ones.
 _LEAST_AREA_MM2 = 6.0
-#: The σ by which the cameras and the pooling blur heights across the weld.
-_BLUR_MM = 0.6
+#: The σ by which the cameras and the pooling blur heights on the parent metal.
+_BLUR_MM = 0.62
 #: At half its depth, a dent is at least this broad in every direction.
-_BROAD_MM = 7.5
+_BROAD_MM = 7.0
+#: The uncertainty of a depth, as a share of it. A dent leaves less sound steel beside it to measure from.
+_DEPTH_SHARES = {"gouge": 0.08, "dent": 0.25}
 
 
 def damage_of(profile: Profile) -> list[Finding]:
@@ -50,10 +52,10 @@ def _finding(profile: Profile, toe: int, rows: np.ndarray, columns: np.ndarray) 
     """From the hollow's cells, whose `rows` may run on past the datum. Its outline is taken at half its depth."""
     beside, stations = profile.beside[toe], rows % len(profile.found)
     # Pooling has rounded the hollow's bottom by as much as one more such blur would.
-    sharp = 2 * beside.depth - cv2.GaussianBlur(beside.depth, (0, 0), _BLUR_MM / BESIDE_STEP_MM, sigmaY=1)
+    sharp = 2 * beside.depth - cv2.GaussianBlur(beside.depth, (0, 0), _BLUR_MM / BESIDE_STEP_MM, sigmaY=_BLUR_MM)
     depths, noises = sharp[stations, columns], beside.noise[stations, columns]
     surest = (depths - 2 * noises).argmax()
-    top = depths >= depths[surest] - 2.5 * noises[surest]
+    top = depths >= depths[surest] - max(2.5 * noises[surest], 0.08 * depths[surest])
     depth = float(np.median(depths[top]))
     outline = depths >= depth / 2
     s = (rows[outline] + 0.5) * profile.station_mm
@@ -61,12 +63,16 @@ def _finding(profile: Profile, toe: int, rows: np.ndarray, columns: np.ndarray) 
     sides = cv2.minAreaRect(np.c_[y, s].astype(np.float32))[1]
     width, length = min(sides) + BESIDE_STEP_MM, max(sides) + profile.station_mm
     box = np.array([y.min(), s.min() - profile.station_mm / 2, y.max(), s.max() + profile.station_mm / 2])
+    kind = "dent" if width >= _BROAD_MM else "gouge"
     return Finding(
-        "dent" if width >= _BROAD_MM else "gouge",
+        kind,
         {"surface": 1.0},
         True,
         box,
         {"depth_mm": depth, "length_mm": length},
-        {"depth_mm": float(profile.uncertainty(depth, noises[surest], 0.08, 0.08)), "length_mm": 1.5 + 0.03 * length},
+        {
+            "depth_mm": float(profile.uncertainty(depth, noises[surest], _DEPTH_SHARES[kind], 0.08)),
+            "length_mm": 1.5 + 0.03 * length,
+        },
         extent=(float(box[1]), float(box[3])),
     )

@@ -158,7 +158,8 @@ class ShapeGauge:
                     continue
                 peak += max(float(groove.rounding[top].mean()) - noise / 4, 0)  # Noise alone looks as sharp as that.
                 y = float(np.median(groove.y[top]))
-                size = peak, float(self._profile.uncertainty(peak, 0.6 * noise, 0.06, 0.1))
+                least = float(np.hypot(0.09, self._profile.level_uncertainties[toe] / 2))
+                size = peak, float(self._profile.uncertainty(peak, 0.6 * noise, 0.08, least))
                 finding = self._finding("undercut", run, groove.depth, peak / 2, (y - 1, y + 1), depth_mm=size)
                 counted = run[short.depth.take(run, mode="wrap") >= min(size[1], short.depth[top].max())]
                 # Of a groove that barely clears the noise, only a part may show.
@@ -178,7 +179,9 @@ class ShapeGauge:
         for run in self._runs(depth > floor, depth > floor / 2):
             noise = float(self._noise.take(run, mode="wrap").mean())
             peak, top = self._peak(depth, run, noise / 2)
-            size = peak, float(self._profile.uncertainty(peak, noise / 2, 0.05, 0.06))
+            # It is measured from the lower pipe, so a step between the two brings its own uncertainty.
+            least = np.hypot(0.07, profile.high_low_uncertainty[top].mean() / 2)
+            size = peak, float(profile.uncertainty(peak, noise / 2, 0.05, least))
             wider = np.arange(run[0] - 4, run[-1] + 5)[: len(depth)]
             sunken = fall[top].mean() > peak
             shape, level = (fall, fall[top].mean() / 2) if sunken else (depth, peak / 2)

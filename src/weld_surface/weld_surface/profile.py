@@ -1,5 +1,6 @@
 """The gauge: the weld's cross-section at every station of the ring. All lengths are in millimetres."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -66,14 +67,20 @@ class Profile:
     station_mm: float
     #: The parent metal beyond each toe.
     beside: tuple[Beside, ...]
+    #: What a fitting adds to the uncertainty of each side's level.
+    level_uncertainties: tuple[float, ...]
 
     @property
     def width(self) -> np.ndarray:
         return self.toes[1] - self.toes[0]
 
     @property
+    def level_uncertainty(self) -> float:
+        return math.hypot(*self.level_uncertainties)
+
+    @property
     def cap_uncertainty(self) -> np.ndarray:
-        return self.uncertainty(self.cap_height, 0.9 * self.noise, 0.035, 0.06)
+        return self.uncertainty(self.cap_height, 0.8 * self.noise, 0.03, math.hypot(0.055, self.level_uncertainty / 3))
 
     @property
     def width_uncertainty(self) -> np.ndarray:
@@ -81,7 +88,7 @@ class Profile:
 
     @property
     def high_low_uncertainty(self) -> np.ndarray:
-        return self.uncertainty(self.high_low, self.noise, 0.04, 0.05)
+        return self.uncertainty(self.high_low, self.noise, 0.04, math.hypot(0.05, self.level_uncertainty))
 
     @property
     def toe_angle_uncertainty(self) -> np.ndarray:
@@ -195,6 +202,7 @@ def gauge(ring: Ring) -> Profile:
         noise=noise,
         scale_uncertainty=ring.scale_uncertainty,
         station_mm=ring.station_mm,
+        level_uncertainties=(low.uncertainty, high.uncertainty),
         beside=tuple(beside_of(ring.sheet, parent, sure, toes, found)),
     )
 

@@ -22,6 +22,8 @@ _LONGEST_HOLLOW, _WIDEST_GROOVE_MM = 160, 12.0
 _WAVE_MM = 4.0
 #: Steel whose heights are noisier than this shows no gouge.
 NOISIEST_MM = 0.2
+#: Paint has so little grain that its heights are this many times noisier than those of the steel by the weld.
+_SMOOTHER = 4
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ def beside_of(sheet: Sheet, parent: np.ndarray, sure: np.ndarray, toes: np.ndarr
         near = known & (BESIDE < BAND_MM / 2)
         scale = roughness_scale(own, predicted, near, 2 * _POOLED) if near.any() else 1.0
         noise = np.where(known, predicted * scale, NO_MEASURE_MM).clip(max=NO_MEASURE_MM)
-        shown = (noise < NOISIEST_MM) & (along_edge(finest.clip(max=99), places) <= FINEST_CRACK_MM)
+        noisiest = min(NOISIEST_MM, _SMOOTHER * np.median(noise[near])) if near.any() else 0
+        shown = (noise < noisiest) & (along_edge(finest.clip(max=99), places) <= FINEST_CRACK_MM)
         sides.append(Beside(_band_mm(shown[found]), (_usual(own) - own) * known, noise))
     return sides
 
@@ -63,7 +66,7 @@ def _usual(relief: np.ndarray) -> np.ndarray:
 
 def _band_mm(shown: np.ndarray) -> float:
     """Only what is hidden all round is taken from the band. Any other patch that is hidden leaves its arc unseen."""
-    if not shown.any():
+    if not shown.size:
         return BAND_MM
     # A stray cell that shows is no steel: a station's steel ends with the last 2 mm that mostly show.
     solid = cv2.blur(shown.astype(np.float32), (5, 5)) > 0.7

@@ -11,9 +11,9 @@ import numpy as np
 
 from weld_surface.view import BAND_MM, CELL_MM
 
-OUT = np.arange(1.0, BAND_MM + 4, 2 * CELL_MM)
+OUT = np.arange(0.6, BAND_MM + 4, 2 * CELL_MM)
 #: An undercut may lie this near the toe, so nearer heights count only by this much: enough to place a kink there.
-TOE_ZONE_MM, _TOE_ZONE_WEIGHT = 3.0, 0.1
+TOE_ZONE_MM, _TOE_ZONE_WEIGHT = 3.0, 0.2
 #: Heights count by half this far from the toe.
 _HALF_WEIGHT_MM = 12.0
 #: A section is straight if two thirds of it lie this near a line that is no steeper than this.
@@ -43,7 +43,10 @@ _BENDS = np.array([_ramp(land, 100, np.inf) for land in (-8, -4, 0, 4)])
 _SHAPES = np.array(
     [
         *_BENDS,
-        *(_ramp(land, 0.5, length) for land, length in product(_LANDS - 0.25, (1.5, 3, 4, 5, 6.5, 8, 10, 13, np.inf))),
+        *(
+            _ramp(land, 0.5, length)
+            for land, length in product(_LANDS - 0.25, (*np.arange(1, 9, 0.5), *range(9, 22), np.inf))
+        ),
         *(_ramp(land, knuckle, np.inf) for land, knuckle in product(_LANDS, (4, 8, 16, 100))),
         *(_ramp(land, 6, length) for land, length in product(_LANDS[::2], (10, 14))),
     ]
@@ -64,8 +67,8 @@ class SideFit:
 def fit_sides(sides: Sequence[np.ndarray]) -> list[SideFit]:
     """From the sections on each side of one weld. Where a side is straight, its hollows are left out of the fit."""
     weights = [np.isfinite(sections) / (1 + (OUT / _HALF_WEIGHT_MM) ** 2) for sections in sides]
-    sides, nearness = [np.nan_to_num(sections) for sections in sides], np.where(OUT > TOE_ZONE_MM, 1, _TOE_ZONE_WEIGHT)
-    shaped = [_best_of(_SHAPES, sections, weight * nearness) for sections, weight in zip(sides, weights, strict=True)]
+    sides, trusted = [np.nan_to_num(sections) for sections in sides], np.where(OUT > TOE_ZONE_MM, 1, _TOE_ZONE_WEIGHT)
+    shaped = [_best_of(_SHAPES, sections, weight * trusted) for sections, weight in zip(sides, weights, strict=True)]
     fits = []
     for sections, weight, own, other in zip(sides, weights, shaped, shaped[::-1], strict=True):
         on_line, straight = _on_line(sections, weight * (OUT > TOE_ZONE_MM))

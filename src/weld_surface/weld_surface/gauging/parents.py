@@ -21,6 +21,8 @@ _PARENT_TOLERANCE_MM = 0.2
 _HALF_WEIGHT_SLOPE = 0.1
 #: The most that a fitting's kink is moved across the map to follow it, in one round.
 _FARTHEST_SHIFT_MM = 1.0
+#: The most that a fitting far from the toe adds to a level's uncertainty, and the uncertainty of a toe's place.
+_FITTING_UNCERTAINTY_MM, _TOE_UNCERTAINTY_MM = 0.15, 0.7
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,14 @@ class Parent:
     surface: np.ndarray
     #: The stations that show enough of it.
     seen: np.ndarray
+    #: What a fitting adds to the 95 % uncertainty of the level at the toe.
+    uncertainty: float
 
 
 def parents_of(height: np.ndarray, known: np.ndarray, edges: np.ndarray) -> list[Parent]:
     """The −y side first. `edges` are the y of the weld's two edges at each station."""
     sides = [_Side(height, known, edge, way) for edge, way in zip(edges, (-1, 1), strict=True)]
-    for nearest_mm, stations in ((OUT[0], _OVER_HOLLOW), (TOE_ZONE_MM, _OVER_SEAM)):
+    for nearest_mm, stations in ((OUT[0], _OVER_HOLLOW), (TOE_ZONE_MM, 2 * _OVER_SEAM - 1)):
         for side, fit in zip(sides, fit_sides([each.sections() for each in sides]), strict=True):
             side.take_shape(fit)
             side.follow_kinks(nearest_mm, stations)
@@ -43,7 +47,7 @@ def parents_of(height: np.ndarray, known: np.ndarray, edges: np.ndarray) -> list
 
 class _Side:
     def __init__(self, height: np.ndarray, known: np.ndarray, edge: np.ndarray, way: int) -> None:
-        self._steel = np.where(known & (beyond(edge, way) > OUT[0] / 2), height, np.float32(np.nan))
+        self._steel = np.where(known & (beyond(edge, way) > OUT[0] - CELL_MM), height, np.float32(np.nan))
         self._edge, self._way = edge, way
         #: The y that the shape is measured from. A fitting is machined, so it does not wander with the weld.
         self._line = np.full(len(edge), np.median(edge))
@@ -79,8 +83,11 @@ class _Side:
         """Views are joined with small errors across the map, which move a cone up or down against the land by it."""
         left, slope = self._left_over(OUT[(nearest_mm <= OUT) & (OUT < _FARTHEST_MM)])
         known = np.isfinite(left)
-        lever = (slope - (slope * known).sum(1, keepdims=True) / (known.sum(1, keepdims=True) + 1e-9)) * known
-        shift = -(lever * np.nan_to_num(left)).sum(1) / ((lever**2).sum(1) + _HALF_WEIGHT_SLOPE**2)
+        weight = np.nan_to_num(trust(left - quantile(left, 0.5)[:, None], 3 * _PARENT_TOLERANCE_MM))
+        lever = slope - (weight * slope).sum(1, keepdims=True) / (weight.sum(1, keepdims=True) + 1e-9)
+        shift = -(weight * lever * np.nan_to_num(left)).sum(1) / (
+            (weight * lever**2).sum(1) + _HALF_WEIGHT_SLOPE**2 / 2
+        )
         shift = _along_weld(shift, known.any(1), stations).clip(-_FARTHEST_SHIFT_MM, _FARTHEST_SHIFT_MM)
         self._line = self._line + self._way * shift
 
@@ -91,9 +98,12 @@ class _Side:
         known = np.isfinite(left)
         enough = known.sum(1) * 2 * CELL_MM > _LEAST_STEEL_MM
         # A gouge may take half the steel's width, so the fit starts from the upper part.
-        at_edge, slope = _along_weld(quantile(left, 2 / 3), enough, 2 * _OVER_SEAM - 1), np.zeros(len(enough))
-        left, worth = np.nan_to_num(left), known / (1 + (steepness / _HALF_WEIGHT_SLOPE) ** 2)
-        for tolerance in np.array([2, 1, 1]) * _PARENT_TOLERANCE_MM:
+        at_edge, slope = _along_weld(quantile(left, 0.6), enough, _OVER_HOLLOW), np.zeros(len(enough))
+        left, worth = (
+            np.nan_to_num(left),
+            known / (1 + (steepness / _HALF_WEIGHT_SLOPE) ** 2),
+        )
+        for tolerance in np.array([1.5, 1, 1]) * _PARENT_TOLERANCE_MM:
             weight = worth / (1 + ((left - at_edge[:, None] - slope[:, None] * places) / tolerance) ** 4)
             total = weight.sum(1) + 1e-12
             middle, level = weight @ places / total, (weight * left).sum(1) / total
@@ -101,13 +111,23 @@ class _Side:
             # A narrow strip of steel settles no slope, and keeps none.
             slope = (weight * lever * left).sum(1) / ((weight * lever * lever).sum(1) + total)
             slope = ring_mean(ring_median(ring_fill(slope, enough), _OVER_HOLLOW), _OVER_SEAM)
-            at_edge = _along_weld(level - slope * middle, enough, _OVER_SEAM)
+            # A station that lies mostly in a dent keeps the level that it had.
+            sure = total > worth.sum(1) / 2
+            at_edge = _along_weld(np.where(sure, level - slope * middle, at_edge), enough, _OVER_SEAM)
         # Views differ a little in their level, which lifts the weld and the steel beside it alike.
         miss = left - at_edge[:, None] - slope[:, None] * places
         weight = worth * trust(miss, 2 * _PARENT_TOLERANCE_MM)
         at_edge += ring_median((weight * miss).sum(1) / (weight.sum(1) + 0.1 * worth.sum(1) + 1), 5)
         out = beyond(self._edge, self._way)
-        return Parent((at_edge[:, None] + slope[:, None] * out + self._rise(out)).astype(np.float32), enough)
+        return Parent(
+            (at_edge[:, None] + slope[:, None] * out + self._rise(out)).astype(np.float32), enough, self._uncertainty()
+        )
+
+    def _uncertainty(self) -> float:
+        """A fitting leaves less straight pipe to level the views by, and the toe may lie a little way up its slope."""
+        highest = np.abs(self._shape[:, 1:]).max(0)
+        slope = float(np.interp(TOE_ZONE_MM, OUT, highest)) / TOE_ZONE_MM
+        return float(np.hypot(min(highest.max() / 10, _FITTING_UNCERTAINTY_MM), slope * _TOE_UNCERTAINTY_MM))
 
 
 def _along_weld(values: np.ndarray, known: np.ndarray, stations: int) -> np.ndarray:

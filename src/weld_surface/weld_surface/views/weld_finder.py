@@ -22,8 +22,10 @@ _SUNKEN_SHARE = 0.2
 _OFF_CENTRE_MM = 12.0
 #: Heights within this of the line that the surface outside follows are not yet weld.
 _FLAT_MM = 0.06
-#: A coating, a clamp or a flange's face rises more steeply than this, by at least this much.
-_COVER_SLOPE, _COVER_MM = 0.8, 0.8
+#: A clamp or a flange's face rises more steeply than this.
+_WALL_SLOPE = 0.8
+#: A coating is at least this thick, and reaches its full thickness within so many steps.
+_LEDGE_MM, _LEDGE_STEPS = 0.3, round(4 / _STEP_MM)
 #: A column is hidden if under this share of it was measured.
 _LEAST_KNOWN = 0.15
 
@@ -109,6 +111,24 @@ def _bare_steps(outwards: np.ndarray) -> int:
     if len(shown) <= nearest + span:
         return min(nearest + span, len(outwards))
     heights = np.interp(np.arange(shown[-1] + 1), shown, outwards[shown])
-    steep = heights[span:] - heights[:-span] > _COVER_SLOPE * span * _STEP_MM
-    covers = np.flatnonzero((steep & (heights[span:] > heights[nearest] + _COVER_MM))[nearest:])
-    return max(nearest + int(covers[0]), nearest + span) if covers.size else len(heights)
+    return max(min(_foot_of_wall(heights, nearest), _foot_of_ledge(heights, nearest)), nearest + span)
+
+
+def _foot_of_wall(heights: np.ndarray, nearest: int) -> int:
+    """Where a section first rises more steeply than any hub, or its length if it never does."""
+    span = _KINK_SPAN
+    steep = heights[span:] - heights[:-span] > _WALL_SLOPE * span * _STEP_MM
+    walls = steep & (heights[span:] > heights[nearest] + _LEDGE_MM)
+    return nearest + int(walls[nearest:].argmax()) if walls[nearest:].any() else len(heights)
+
+
+def _foot_of_ledge(heights: np.ndarray, nearest: int) -> int:
+    """Where a section that has been level all the way steps up to a higher level, or its length if it never does."""
+    rise = heights - np.median(heights[nearest - _KINK_SPAN : nearest + _KINK_SPAN])
+    raised = np.flatnonzero(rise[nearest:] > _LEDGE_MM)
+    if not raised.size or raised[0] < 2 * _KINK_SPAN:
+        return len(heights)
+    edge = nearest + raised[0]
+    before, top = rise[edge - 3 * _KINK_SPAN], rise[edge + _LEDGE_STEPS :][: 2 * _KINK_SPAN]
+    is_ledge = abs(before) < _LEDGE_MM / 3 and top.size > _KINK_SPAN and np.ptp(top) < _LEDGE_MM < top.min()
+    return int(edge) - _KINK_SPAN if is_ledge else len(heights)

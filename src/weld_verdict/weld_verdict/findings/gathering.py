@@ -19,6 +19,8 @@ from weld_verdict.space import Space
 _COVERED = 0.5
 #: A sign may lie this many times the usual slack from the flaw that makes it.
 _SIGN_REACH = 5
+#: The share of a mark's length that may belong to a flaw which it overlaps. These kinds cast no such shadow.
+_MERGED_SHARE, _BROAD_KINDS = 0.7, ("excess", "misalignment", "underfill", "toe_angle", "dent")
 
 
 def findings_of(evidence: Evidence) -> list[Finding]:
@@ -97,5 +99,18 @@ def _naming_each_other(findings: Sequence[Finding], space: Space) -> list[Findin
     for finding in findings:
         others = (findings[index] for index in np.flatnonzero(space.overlapping(boxes, finding.box)).tolist())
         kinds = {other.kind for other in others if other.picture == finding.picture}
-        named.append(replace(finding, overlaps=tuple(sorted(kinds - {finding.kind}))))
+        named.append(_with_unsure_ends(replace(finding, overlaps=tuple(sorted(kinds - {finding.kind})))))
     return named
+
+
+def _with_unsure_ends(finding: Finding) -> Finding:
+    """A mark that runs into another flaw may be sized together with that one's shadow.
+
+    Where a rule limits its length, the narrower uncertainty stays: finding a second flaw must not improve a verdict.
+    """
+    length = finding.sizes.get("length_mm")
+    limited = any(check.measure for check in finding.checks)
+    if length is None or limited or finding.extent or not {*finding.overlaps} - {"spatter", *_BROAD_KINDS}:
+        return finding
+    wider = max(finding.uncertainties.get("length_mm", 0.0), _MERGED_SHARE * length)
+    return replace(finding, uncertainties=finding.uncertainties | {"length_mm": wider})
