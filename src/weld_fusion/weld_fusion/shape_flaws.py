@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from weld_core.filters import ring_mean, ring_runs
+from weld_core.filters import ring_mean, ring_median, ring_runs
 from weld_core.findings import Finding
 from weld_core.kinds import DAMAGE_KINDS
 from weld_fusion.damage import damage_of
@@ -25,6 +25,8 @@ _WILD_SHARE = 0.4
 NO_WELD = "no weld was found"
 #: The rim of a sunken cap reads as a groove of up to this share of the cap's depth.
 _RIM_SHARE = 0.4
+#: A median over so many stations passes over a pit in a longer hollow.
+_OVER_PIT = 19
 
 
 def _floor(noise: np.ndarray) -> np.ndarray:
@@ -56,6 +58,17 @@ def beside_unseen_arcs(shape: Finding, unseen: Sequence[Arc], around: float) -> 
     else:
         wild = sum(share for reason, share in shares if reason == NO_WELD) > _WILD_SHARE
     return replace(shape, confirmed=False) if wild and shape.kind in ("undercut", "underfill", *DAMAGE_KINDS) else shape
+
+
+def _with_pit(peak: float, uncertainty: np.ndarray, depths: np.ndarray, run: np.ndarray) -> tuple[float, float]:
+    """A hollow's depth and its uncertainty. A short pit in a long hollow may be another flaw, such as a pore.
+
+    The interval then spans both readings: the hollow's depth with the pit, and without it.
+    """
+    pit = depths.take(run, mode="wrap").max() - ring_median(depths, _OVER_PIT).take(run, mode="wrap").max()
+    if len(run) < _OVER_PIT or pit < 1.5 * uncertainty:
+        return peak, float(uncertainty)
+    return float(peak - pit / 2), float(uncertainty + pit / 2)
 
 
 class ShapeGauge:
@@ -159,7 +172,7 @@ class ShapeGauge:
                 peak += max(float(groove.rounding[top].mean()) - noise / 4, 0)  # Noise alone looks as sharp as that.
                 y = float(np.median(groove.y[top]))
                 least = float(np.hypot(0.09, self._profile.level_uncertainties[toe] / 2))
-                size = peak, float(self._profile.uncertainty(peak, 0.6 * noise, 0.08, least))
+                size = _with_pit(peak, self._profile.uncertainty(peak, 0.6 * noise, 0.08, least), groove.depth, run)
                 finding = self._finding("undercut", run, groove.depth, peak / 2, (y - 1, y + 1), depth_mm=size)
                 counted = run[short.depth.take(run, mode="wrap") >= min(size[1], short.depth[top].max())]
                 # Of a groove that barely clears the noise, only a part may show.
@@ -181,7 +194,7 @@ class ShapeGauge:
             peak, top = self._peak(depth, run, noise / 2)
             # It is measured from the lower pipe, so a step between the two brings its own uncertainty.
             least = np.hypot(0.07, profile.high_low_uncertainty[top].mean() / 2)
-            size = peak, float(profile.uncertainty(peak, noise / 2, 0.05, least))
+            size = _with_pit(peak, profile.uncertainty(peak, noise / 2, 0.05, least), depth, run)
             wider = np.arange(run[0] - 4, run[-1] + 5)[: len(depth)]
             sunken = fall[top].mean() > peak
             shape, level = (fall, fall[top].mean() / 2) if sunken else (depth, peak / 2)
