@@ -1,4 +1,4 @@
-"""Joints per hour on one core and on two, and how fast the pages of a large register open in Chromium."""
+"""Joints per hour on one core and on two, how fast a large register's pages open, and what its hand-over costs."""
 
 import argparse
 import json
@@ -68,9 +68,10 @@ def scaling(work, scratch, count=16):
         print(f"| {used} | {whole:.1f} | {rates[-1]:.0f} | {rates[-1] / rates[0]:.2f} | {again:.2f} |", flush=True)
 
 
-def large_register(model, out, count):
+def large_register(model, out, count, with_pictures=False):
     """Copies of one report along a winding line. One in ten is to repair, and two in ten are to review."""
-    record, rng = read_record(model) | {"profile": None, "unseen": [], "coverage": 1.0}, np.random.default_rng(0)
+    record, rng = read_record(model) | {"unseen": [], "coverage": 1.0}, np.random.default_rng(0)
+    record["profile"] = record["profile"] if with_pictures else None
     heading = np.cumsum(rng.normal(0, 0.02, count))
     places = np.cumsum(np.c_[np.cos(heading), 1.6 * np.sin(heading)], axis=0) * 12 / 111_320 + [52, 5]
     for number, (latitude, longitude) in enumerate(places.tolist()):
@@ -84,8 +85,11 @@ def large_register(model, out, count):
         }
         (out / copy["id"]).mkdir(parents=True)
         (out / copy["id"] / "report.json").write_text(json.dumps(copy))
+        for name in ("band.jpg", "relief.png") * with_pictures:
+            shutil.copy(model / name, out / copy["id"])
     with Register(out) as register:
-        register.add_welds(Weld(f"W-{n}", 8, 100, 12.0 * n, (f"Welder {n % 23}",)) for n in range(count))
+        diameter = round(record["pipe"]["diameter_mm"], 1)
+        register.add_welds(Weld(f"W-{n}", 8, diameter, 12.0 * n, (f"Welder {n % 23}",)) for n in range(count))
         register.publish()
 
 
@@ -117,11 +121,25 @@ def pages(work, scratch, count=10_000):
         server.shutdown()
 
 
+def hand_over(work, scratch, counts=(100, 1000)):
+    """Each joint has one lap of the demo's 219 mm pipe."""
+    if not (lap := work / "219").exists():
+        options = ["--seed", "7", "--steel", "stick", "--diameter", "219.1", "--flaws", "crack,undercut"]
+        subprocess.run([WELD, "simulate", "lap", "--out", lap, *options], check=True, stdout=subprocess.DEVNULL)
+    inspect([lap], scratch / "one", os.sched_getaffinity(0))
+    print("| Joints | File | Seconds | Peak memory, MB | Size, MB |\n|---|---|---|---|---|")
+    for count in counts:
+        large_register(next(scratch.glob("one/*/report.json")).parent, out := scratch / str(count), count, True)
+        for path in (work / "handover.zip", work / "handover.pdf"):
+            seconds, peak_mb = timed([WELD, "export", out, path])
+            print(f"| {count} | {path.suffix} | {seconds:.0f} | {peak_mb:.0f} | {path.stat().st_size / 1e6:.0f} |", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("scaling", "pages"))
+    parser.add_argument("what", choices=("scaling", "pages", "hand-over"))
     parser.add_argument("work", type=Path, help="where the rendered laps and the screenshots are kept")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        {"scaling": scaling, "pages": pages}[arguments.what](arguments.work, Path(folder))
+        {"scaling": scaling, "pages": pages, "hand-over": hand_over}[arguments.what](arguments.work, Path(folder))

@@ -227,6 +227,9 @@ class Simulation(Settings):
     seam: str | None = setting(
         None, "--seam", str, "X0,Y0,X1,Y1,WIDTH of the seam in that photo, in pixels; searched for if not given"
     )
+    clock: str = setting(
+        "seed", "--clock", str, "When the lap is driven: at a time that the seed fixes, or now", choices=("seed", "now")
+    )
     storage: str = setting("mcap", "--storage", str, "Bag format", choices=("mcap", "sqlite3"))
     images: str = setting("jpeg", "--images", str, "Image format", choices=("jpeg", "raw"))
 

@@ -30,8 +30,8 @@ def joint_document(joint: Joint, pictures_of: Callable[[Record], Pictures], unit
     document = Document(f"Weld {joint.name}")
     document.heading(document.title, 1)
     document.banner(joint.verdict or "uninspected", _standing(joint))
-    for remark in filter(None, [joint.naming_remark, *joint.reasons]):
-        document.text(f"{remark if remark is joint.naming_remark else sentence(remark)}.")
+    for remark in filter(None, [joint.naming_remark, *map(sentence, joint.reasons)]):
+        document.text(f"{remark}.")
     if not joint.inspections:
         document.form(list(joint.listed.described().items()) if joint.listed else [])
         return document
@@ -124,7 +124,7 @@ def _inspection(
 def _finding_row(number: int, finding: Record, say: Wording) -> list[object]:
     state = "dismissed" if finding["dismissed"] else "repaired" if finding["repaired"] else finding["status"]
     place = ", ".join(filter(None, [say.place(finding), say.side(finding)]))
-    checks = "\n".join(str(say.check(check)) for check in finding["limits"])
+    checks = "\n".join(say.deciding_checks(finding))
     return [number, wording.kind(finding), wording.words(state), place, say.size(finding), checks]
 
 

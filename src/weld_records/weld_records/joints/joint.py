@@ -30,6 +30,8 @@ class Join(NamedTuple):
     at: str
     name: str
     filed_as: str
+    #: One of the inspections that came with it.
+    inspection: str
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,10 @@ from weld_verdict.joints.decisions import Decision
 from weld_verdict.joints.history import History, Inspection, Listing
 
 DECISION_COLUMNS = ", ".join(each.name for each in fields(Decision))
+_JOINS = """
+    SELECT *, (SELECT inspection FROM revisions WHERE revisions.joint = joins.joint ORDER BY id) AS first
+    FROM joins JOIN joints ON id = joint WHERE target = ? ORDER BY at
+"""
 #: Those of the joints that a person has joined to this one come first, and are history.
 _SIGNATURES = """
     SELECT * FROM signatures WHERE joint = ?1 OR joint IN (SELECT joint FROM joins WHERE target = ?1)
@@ -37,7 +41,7 @@ def load_joint(store: Store, joint: sqlite3.Row) -> Joint:
     revisions = [_revisions(store, row["id"]) for row in rows]
     namesakes = meant_by(store, None, joint["number"]) if joint["number"] and rows else []
     ambiguity = on_several_lines(joint["number"], namesakes) if len(namesakes) > 1 else None
-    joins = store.run("SELECT * FROM joins JOIN joints ON id = joint WHERE target = ? ORDER BY at", joint["id"])
+    joins = store.run(_JOINS, joint["id"])
     inspections = tuple(
         replace(_inspection(store, row, records), ambiguity=ambiguity if _lacks_line(store, row, records) else None)
         for row, records in zip(rows, revisions, strict=True)
@@ -63,7 +67,10 @@ def load_joint(store: Store, joint: sqlite3.Row) -> Joint:
         joint["former_verdict"],
         line=joint["line_name"],
         list_changes=tuple(ListChange(*each) for each in changes),
-        joins=tuple(Join(each["at"], each["name"], full_name(each["line_name"], each["number"])) for each in joins),
+        joins=tuple(
+            Join(each["at"], each["name"], full_name(each["line_name"], each["number"]), each["first"])
+            for each in joins
+        ),
         is_unlisted=is_named and not listed and bool(store.value("SELECT 1 FROM joints WHERE listed NOT NULL LIMIT 1")),
         offers=tuple(offers_for(store, Named(joint["id"], joint["line_name"], joint["number"])) if is_named else ()),
     )

@@ -73,6 +73,13 @@ class ReviewedInspection:
             },
         }
 
+    def with_markers(self, finding: Record) -> Record:
+        """With `along_mm`, if it is on a film whose markers have been entered."""
+        if not (markers := self.films.get(finding.get("image", ""), {}).get("markers")):
+            return finding
+        diameter = self.listed_diameter_mm or self.revisions[-1]["pipe"]["diameter_mm"]
+        return finding | {"along_mm": along_weld(finding["box"], markers, diameter and math.pi * diameter)}
+
     def _finding(self, flaw: Flaw) -> Record:
         found_in = self.revisions[flaw.track.revision - 1]
         as_it_stands = finding_record(flaw.finding, inside=self.standing.inspection.latest.sees_inside)
@@ -83,12 +90,9 @@ class ReviewedInspection:
         else:
             placed = as_it_stands | on_lap(flaw.track.finding, found_in["pipe"]["circumference_mm"], found_in["source"])
             placed["length_mm"] = None  # A place is marked generously, so only a reading gives a length.
-        if markers := self.films.get(placed.get("image", ""), {}).get("markers"):
-            diameter = self.listed_diameter_mm or found_in["pipe"]["diameter_mm"]
-            placed = placed | {"along_mm": along_weld(placed["box"], markers, diameter and math.pi * diameter)}
         last = flaw.ruling.decisions[-1] if flaw.ruling.decisions else None
         return (
-            placed
+            self.with_markers(placed)
             | {name: value for name, value in as_it_stands.items() if value is not None}
             | {"key": flaw.key, "revision": flaw.track.revision, "decided": last and vars(last)}
             | {"found_as": flaw.track.finding.kind}

@@ -64,7 +64,7 @@ def data_url(image: np.ndarray, quality: int = 85) -> str:
 def cut(values: np.ndarray, start: float, stop: float, around: float) -> np.ndarray:
     """A stretch of a map as one sees it from outside the pipe: the lap runs to the right, and +y is up."""
     rows = np.arange(round(start / around * len(values)), round(stop / around * len(values)))
-    return np.ascontiguousarray(np.rot90(values.take(rows, axis=0, mode="wrap")))
+    return cv2.rotate(values.take(rows, axis=0, mode="wrap"), cv2.ROTATE_90_COUNTERCLOCKWISE)
 
 
 def _shaded(relief: np.ndarray) -> np.ndarray:
@@ -135,6 +135,8 @@ def picture_close_up(image: np.ndarray, entry: Record, finding: Record) -> np.nd
     scale = _CLOSE_UP_PX / side
     size = np.maximum(np.round(np.array(part.shape[1::-1]) * scale), 1).astype(int)
     part = cv2.resize(part, tuple(size), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    if "seams" not in entry:  # A radiograph's flaws are faint, so its close-ups span all the greys.
+        part = cv2.normalize(part, part, 0, 255, cv2.NORM_MINMAX)
     return boxed(part, [((box - [left, top]) * scale, finding["status"])])
 
 

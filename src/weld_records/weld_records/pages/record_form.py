@@ -55,7 +55,7 @@ def record_form(
     ]
     equipment = dict.fromkeys(wording.sentence(wording.EQUIPMENT[each["source"]]) for each in records)
     lists = [
-        ("Extent of testing", [wording.covers(each) for each in records]),
+        ("Extent of testing", list(dict.fromkeys(map(wording.covers, records)))),
         ("Equipment", ["; ".join([*equipment, f"weld {last['code']['version']}"])]),
         ("Technique and image quality", [line for each in records for line in _films(Wording.of(each, units))]),
         (

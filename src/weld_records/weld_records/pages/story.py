@@ -39,7 +39,11 @@ def story_of(joint: Joint, units: str | None = None) -> list[Event]:
         events.append(Event(join.at, minute(join.at), join.name, f"said that {join.filed_as} is of this joint"))
     for signature in joint.signatures:
         signed = Basis.parse(signature["basis"])
-        at = max((each.at for each in events if each.needs and signed.holds(each.needs)), default="")
+        covered = [each.at for each in events if each.needs and signed.holds(each.needs)]
+        covered += [
+            join.at for join in joint.joins if signature["joint"] == joint.id and join.inspection in signed.counts
+        ]
+        at = max(covered, default="")
         standing = "" if signature is joint.signature else "; it no longer holds"
         details = f"certificate {signature['certificate']}{standing}"
         what = f"signed it as {signature['verdict'].upper()}"
@@ -113,12 +117,14 @@ def _runs(inspection: ReviewedInspection, say: Wording) -> Iterator[Event]:
     decisions = inspection.standing.inspection.decisions
     for number, record in enumerate(inspection.revisions, 1):
         at = max([inspection.made, *(each.at for each in decisions if (each.revision or number) < number)])
-        open_findings = [each for each in record["findings"] if each["status"] != "within_limits"]
+        open_findings = [
+            inspection.with_markers(each) for each in record["findings"] if each["status"] != "within_limits"
+        ]
         subjects = [f"{words(each['kind'])} {say.place(each)}: {each['status']}" for each in open_findings]
         subjects += [f"not seen {say.place(arc)}" for arc in record["unseen"]]
         source = SOURCES[record["source"]]
         what = f"inspection by {source}" if number == 1 else f"rerun of the {source} of {inspection.date}"
-        details = f"{record['input']['name']}" + (f", operator {record['operator']}" if record["operator"] else "")
+        details = record["input"]["name"] + (f", operator {record['operator']}" if record["operator"] else "")
         when, needs = inspection.date if number == 1 else "", Basis({inspection.id: (number, 0)}, "")
         yield Event(at, when, "", f"{what} found {record['verdict'].upper()}", tuple(subjects), details, needs)
 

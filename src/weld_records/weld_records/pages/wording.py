@@ -194,7 +194,7 @@ class Wording:
         name = check["measure"]
         measured = _NOTHING
         if check["value"] is not None:
-            value = self.measure(name, check["value"]).removesuffix(f" {self.unit}")
+            value = self.measure(name, check["value"]).split()[0]
             measured = f"{words(name.rsplit('_', 1)[0])} {value} ± {self.measure(name, check['uncertainty'])}"
         if check["limit"] is not None:
             limit = "at least " * self._is_minimum(check) + self.measure(name, check["limit"])
@@ -202,6 +202,11 @@ class Wording:
             limit = "not permitted" if not name and check["outcome"] != "unknown" else "unknown"
         rule = words(check["rule"]) + " (limit not confirmed from a source)" * (not check["limit_confirmed"])
         return WordedCheck(rule, measured, limit, _OUTCOMES[check["outcome"]])
+
+    def deciding_checks(self, finding: Record) -> list[str]:
+        """Those that it is not within, or else its first."""
+        checks = [check for check in finding["limits"] if check["outcome"] != "within"] or finding["limits"][:1]
+        return [str(self.check(check)) for check in checks]
 
     def _is_minimum(self, check: Record) -> bool:
         """A finding may have been graded under an earlier standard, whose rule the record no longer lists."""

@@ -55,10 +55,9 @@ function draw() {
     }
   }
   Object.assign(pen, {font: `700 ${14 / scale}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle", fillStyle: "#1d2329"});
-  const labels = [[0, ring.datum], ...ring.findings.map((finding, index) => [finding.angle_deg / 360 * ring.around, index + 1])];
-  for (const [tape, text] of labels) {
-    if (facesUs(tape)) pen.fillText(text, ...project(tape, ring.half + 16 / scale));
-  }
+  const label = (text, tape, side) => facesUs(tape) && pen.fillText(text, ...project(tape, side * (ring.half + 22 / scale)));
+  label(ring.datum, 0, -1);
+  ring.findings.forEach((finding, index) => label(index + 1, finding.angle_deg / 360 * ring.around, 1));
 }
 
 canvas.onpointermove = event => {
