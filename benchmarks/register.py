@@ -13,7 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-from process import WELD
+from process import WELD, whole_process
 
 from weld_records.lists.welds import Weld
 from weld_records.pages.review_app import review_server
@@ -131,8 +131,11 @@ def hand_over(work, scratch, counts=(100, 1000)):
     for count in counts:
         large_register(next(scratch.glob("one/*/report.json")).parent, out := scratch / str(count), count, True)
         for path in (work / "handover.zip", work / "handover.pdf"):
-            seconds, peak_mb = timed([WELD, "export", out, path])
-            print(f"| {count} | {path.suffix} | {seconds:.0f} | {peak_mb:.0f} | {path.stat().st_size / 1e6:.0f} |", flush=True)
+            seconds, peak_mb = whole_process(WELD, "export", out, path)
+            print(
+                f"| {count} | {path.suffix} | {seconds:.0f} | {peak_mb:.0f} | {path.stat().st_size / 1e6:.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from weld_io.labels.yolo import read_split
 from weld_records.lists.weld_list import read_weld_list
 from weld_records.lists.welds import Weld
 from weld_records.register import Register
+from weld_records.results.draft import pictures_draft
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +78,17 @@ def test_a_picture_with_an_open_finding_is_no_training_data(tmp_path):
     assert weld("export", register.out, "--data-set", tmp_path / "set")[0] == 0
     (item,) = read_split(tmp_path / "set", "train")
     assert item.truth.boxes.tolist() == [pytest.approx([0.47, 0.1, 0.53, 0.15])]
+
+
+def test_an_exported_data_set_trains_a_voter(tmp_path):
+    pytest.importorskip("timm", reason="the train extra is not installed")
+    with Register(tmp_path / "out") as register:
+        for seed, action in enumerate(("confirm", "dismiss", "confirm")):
+            grain = np.random.default_rng(seed).integers(0, 60 + 60 * seed, (20, 10, 3), np.uint8)
+            draft = photo(str(seed), flaw("crack", 50, 60), weld=str(seed))
+            decide(register, register.file(pictures_draft(draft.record, [cv2.resize(grain, (200, 400))])), action)
+    assert weld("export", register.out, "--data-set", tmp_path / "set")[0] == 0
+    status, _, error = weld("train", "photo", tmp_path / "set", "--out", tmp_path / "models", "--steps", 1, "--laps", 0)
+    assert status == 0, error
+    card = json.loads((tmp_path / "models" / "photo.json").read_text())
+    assert (card["data"]["train"] + card["data"]["val"], card["classes"]["crack"]) == (3, "crack")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from commands import refusal, weld
-from joints import decide, flaw, lap, signature
+from joints import decide, films, flaw, lap, signature
 from weld_records.lists.welds import Weld
 from weld_records.merging.joints import MergingRegister
 from weld_records.register import Register
@@ -205,3 +205,23 @@ def test_a_damaged_joint_fails_alone_and_bad_folders_are_refused(trolley, office
     (tmp_path / "register.sqlite").write_text("not a database, whatever its name says")
     assert "not a database" in refusal("merge", tmp_path, "--out", tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def test_lines_films_and_repairs_come_over_and_another_list_unsigns(trolley, office):
+    trolley.add_welds([Weld("1", line="A"), Weld("1", line="B", welders=("JK",))])
+    office.add_welds([Weld("1", line="B", welders=("MO",))])
+    decide(trolley, trolley.file(lap("a", CRACK, weld="1", line="A")), "repair", label="R1", welder="AB")
+    trolley.file(lap("b", weld="1", line="A"))
+    film = trolley.file(films("c", weld="1", line="B"))
+    decide(trolley, film, "describe", "film:a.png", technique="DWSI")
+    decide(trolley, film, "clear", "all")
+    trolley.add_welds([Weld("1", line="A", wps="P-1")])
+    for name in ("A/1", "B/1"):
+        trolley.sign(name, signature())
+    assert merge(trolley, office)[0] == 0
+    assert [(row["line"], row["verdict"], bool(row["signed"])) for row in office.summaries()] == [
+        ("A", "accept", True),
+        ("B", "accept", False),
+    ]
+    assert office.joint("B/1").inspections[0].films == {"a.png": {"technique": "DWSI"}}
+    assert merge(trolley, office)[1].startswith(NOTHING_NEW)

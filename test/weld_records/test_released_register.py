@@ -10,6 +10,8 @@ import pytest
 
 from commands import weld
 from joints import lap
+from weld_records.lists.welds import Weld
+from weld_records.pages.story import lapse_of
 from weld_records.register import Register
 from weld_verdict.joints.decisions import Decision
 
@@ -46,16 +48,17 @@ def history(out):
         return [database.execute(query).fetchall() for query in queries]
 
 
-def test_it_opens_whole_and_keeps_every_record_decision_and_signed_byte(out, said, tmp_path):
-    def files():
-        kept = [*out.glob("signed/*/*/*"), *out.glob("earlier/*/*/*"), *out.glob("*/report.json")]
-        return {path: path.read_bytes() for path in kept}
+def kept_files(out):
+    kept = [*out.glob("signed/*/*/*"), *out.glob("earlier/*/*/*"), *out.glob("*/report.json")]
+    return {path: path.read_bytes() for path in kept}
 
-    before = history(out), files()
+
+def test_it_opens_whole_and_keeps_every_record_decision_and_signed_byte(out, said, tmp_path):
+    before = history(out), kept_files(out)
     assert set(said) == {*KEPT, *TAKEN_AWAY}
     assert len(list(out.glob("signed/*/*/record.json"))) == 4
     assert weld("export", out, tmp_path / "joints.csv")[0] == 0
-    assert (history(out), files()) == before
+    assert (history(out), kept_files(out)) == before
     with Register(out) as register:
         for name in KEPT:
             joint = register.joint(name)
@@ -84,3 +87,20 @@ def test_work_goes_on_in_it(out):
         assert register.verdict(register.file(lap("after the upgrade", weld="regauged")).joint) == "accept"
         (item,) = register.joint("overruled").items
         assert register.decide(Decision(item.inspection.id, "reopen", item.subject["key"], "B")).verdict == "accept"
+
+
+def test_a_register_from_before_lines_opens_whole(tmp_path):
+    with tarfile.open(Path(__file__).parent / "released" / "extended.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    out, said = tmp_path / "reports", json.loads((tmp_path / "said.json").read_text())
+    before = history(out), kept_files(out)
+    assert weld("export", out, tmp_path / "joints.zip")[0] == 0
+    assert (history(out), kept_files(out)) == before
+    said["two welders"]["welders"] = ["JK", "AB"]
+    said["listed anew"] |= dict.fromkeys(("signed_by", "signed", "signed_record"))
+    with Register(out) as register:
+        assert {row["weld"]: {name: row[name] for name in said["sound"]} for row in register.summaries()} == said
+        assert "Welder from JK, AB to MO" in lapse_of(register.joint("listed anew"))
+        assert register.joint("overruled").former_verdict == "accept"
+        register.add_welds([Weld("sound", line="A")])
+        assert (register.joint("sound").name, register.joint("A/sound").verdict) == ("A/sound", "accept")

@@ -119,6 +119,15 @@ def test_two_lines_welds_never_merge(register, listed):
     assert verdicts(register) == {("A", "1"): "accept", ("B", "1"): "accept", (None, "1"): "review"}
 
 
+def test_lines_that_only_the_inspections_give_keep_joints_apart(register):
+    register.add_welds([Weld("1", 8)])
+    for line in "AB":
+        register.file(lap(line, weld="1", line=line))
+    assert verdicts(register) == {("A", "1"): "accept", ("B", "1"): "accept"}
+    with pytest.raises(InputError, match="give --line"):
+        register.welds().complete(Job(weld="1"), Path("x"))
+
+
 @pytest.mark.parametrize("lists", [[TWO_LINES], [TWO_LINES[:2], TWO_LINES[2:]]], ids=["together", "in turn"])
 def test_a_lap_with_no_line_waits_once_two_lines_have_its_number(register, lists):
     register.add_welds([Weld("1", 8), Weld("2", 8)])
@@ -127,6 +136,7 @@ def test_a_lap_with_no_line_waits_once_two_lines_have_its_number(register, lists
     for welds in lists:
         register.add_welds(welds)
     assert sorted(filter(None, verdicts(register).values())) == ["accept", "review"]
+    assert all(line or verdict for (line, _), verdict in verdicts(register).items())
     assert verdicts(register)["A", "2"] == "accept"
 
 

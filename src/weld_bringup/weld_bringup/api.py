@@ -3,6 +3,7 @@
 from weld_bringup.batches.batch import Failed, Inspected, inspect_all
 from weld_bringup.jobs.detecting import detector
 from weld_bringup.jobs.measuring import measure
+from weld_bringup.jobs.registering import hand_over, verify_hand_over
 from weld_bringup.jobs.stereo import MatchedPair, match_pair
 from weld_core.detections import Detections
 from weld_core.errors import InputError
@@ -42,8 +43,10 @@ __all__ = [
     "Voting",
     "detector",
     "find_pipes",
+    "hand_over",
     "inspect_all",
     "match_pair",
     "measure",
     "pipes_in",
+    "verify_hand_over",
 ]

@@ -16,7 +16,7 @@ from weld_core.errors import InputError
 from weld_records.joints.films import check_description
 from weld_records.joints.joint import Joint
 from weld_records.joints.listing import enter_welds, note_change, note_recording
-from weld_records.joints.loading import DECISION_COLUMNS, load_joint, weld_of
+from weld_records.joints.loading import DECISION_COLUMNS, listed_welds, load_joint, weld_of
 from weld_records.joints.naming import after_joins, meant_by, named_joint
 from weld_records.joints.signature import Signature
 from weld_records.joints.steel import same_steel
@@ -79,14 +79,13 @@ class Register:
             return [joint.name for joint in joints if joint.id in signed and not joint.signature]
 
     def welds(self) -> WeldList:
-        listed = (weld_of(row[0]) for row in self.store.run("SELECT listed FROM joints WHERE listed IS NOT NULL"))
         rows = self.store.run(
             "SELECT weld_key, sha256, standard FROM inspections i JOIN joints j ON j.id = joint"
             " WHERE standard IS NOT NULL ORDER BY made, i.rowid"
         )
         others = self.store.run("SELECT number, line_name FROM joints WHERE listed IS NULL AND weld_key IS NOT NULL")
         standards = {name: row["standard"] for row in rows for name in row[:2] if name}
-        return WeldList(listed, standards, (Weld(number, line=line) for number, line in others))
+        return WeldList(listed_welds(self.store), standards, (Weld(number, line=line) for number, line in others))
 
     def file(self, draft: Draft) -> Filed:
         """Save a result as its recording's next revision, unless the last one says just the same."""
@@ -280,9 +279,9 @@ class Register:
 
     def _assess_outdated(self) -> None:
         """After an upgrade, every joint is assessed by today's rules. Nothing that was filed or decided changes."""
-        rows = self.store.run("SELECT id, listed FROM joints WHERE outdated")
+        rows = self.store.run("SELECT * FROM joints WHERE outdated")
         for row in rows:
-            note_recording(self.store, row["id"], row["listed"] and weld_of(row["listed"]))
+            note_recording(self.store, row["id"], weld_of(row))
         for row in rows:
             for (name,) in self.store.run("SELECT id FROM inspections WHERE joint = ?", row["id"]):
                 self._compare_steel(name, row["id"])
@@ -362,7 +361,8 @@ class Register:
             " SELECT ?, count(*) + 1, ?, ?, ? FROM revisions WHERE inspection = ? RETURNING id",
             *(name, joint, name, json.dumps(record | {"profile": None}), name),
         )
-        namesakes = {each.id for each in meant_by(store, None, record["weld"] or "")}
+        # A new joint may give a second line the number of one that was filed with no line.
+        namesakes = set() if self.row(joint) else {each.id for each in meant_by(store, None, record["weld"] or "")}
         for each in {joint, before, *namesakes} - {None}:
             self._refresh(each)
         return revision

@@ -6,11 +6,14 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from weld_core.errors import InputError
 from weld_core.files import sha256_of
 from weld_records.register import Register
+
+if TYPE_CHECKING:
+    from weld_records.handover.manifest import Verified
 
 _HAND_OVERS = (".zip", ".pdf")
 _PASSWORD = "WELD_CERTIFICATE_PASSWORD"
@@ -51,8 +54,10 @@ def export(arguments: argparse.Namespace) -> int:
         for path in (each for each in arguments.files if each not in hand_overs):
             export_joints(register.summaries(), path)
             print(path)
-        if hand_overs:
-            _export_hand_overs(register, hand_overs, arguments)
+        password = _password() if arguments.certificate else ""
+        for path in hand_overs:
+            digest = hand_over(register, path, arguments.report_units, arguments.certificate, password, progress=True)
+            print(f"{path}: SHA-256 {digest}")
         if arguments.data_set:
             print(
                 f"{arguments.data_set}: {export_data_set(register, arguments.data_set, arguments.images_as)} pictures"
@@ -60,14 +65,28 @@ def export(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _export_hand_overs(register: Register, paths: list[Path], arguments: argparse.Namespace) -> None:
+def hand_over(
+    register: Register,
+    path: Path,
+    units: str = "mm",
+    certificate: Path | None = None,
+    password: str = "",
+    progress: bool = False,
+) -> str:
+    """Write a .zip or .pdf hand-over in mm or inch, signed if a .p12 file is given. Returns the file's SHA-256."""
     from weld_records.handover.book import export_hand_over
     from weld_records.handover.certificates import Certificate
 
-    certificate = arguments.certificate and Certificate(arguments.certificate, _password())
-    for path in paths:
-        digest = export_hand_over(register, path, arguments.report_units, certificate, progress=True)
-        print(f"{path}: SHA-256 {digest}")
+    return export_hand_over(
+        register, path, units, Certificate(certificate, password) if certificate else None, progress
+    )
+
+
+def verify_hand_over(path: Path, trusted: Path | None = None, progress: bool = False) -> "Verified":
+    """`trusted` is a certificate that the signer's must be, or be issued by."""
+    from weld_records.handover import manifest
+
+    return manifest.verify(path, trusted, progress)
 
 
 def _password() -> str:
@@ -78,8 +97,6 @@ def _password() -> str:
 
 
 def verify(arguments: argparse.Namespace) -> int:
-    from weld_records.handover.manifest import verify_hand_over
-
     verified = verify_hand_over(arguments.file, arguments.trust, progress=True)
     for fault in verified.faults:
         print(f"weld: {fault}", file=sys.stderr)

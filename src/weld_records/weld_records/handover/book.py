@@ -33,22 +33,20 @@ _LONGEST_NAME_BYTES = 120
 def export_hand_over(
     register: Register,
     path: Path,
-    units: str | None = None,
-    certificate: Certificate | None = None,
-    progress: bool = False,
+    units: str,
+    certificate: Certificate | None,
+    progress: bool,
 ) -> str:
     """A ZIP file of PDFs, or one PDF, as the name ends. `units` is mm or inch. Returns the file's SHA-256."""
     writers = {".zip": _write_zip, ".pdf": _write_pdf}
     if path.suffix.lower() not in writers:
         raise InputError(f"{path}: the name of a hand-over must end in .zip or .pdf")
-    if units not in (None, "mm", "inch"):
+    if units not in ("mm", "inch"):
         raise InputError(f"the units must be mm or inch, not {units}")
     with staged(path) as partial:
         (scratch := partial.with_name("parts")).mkdir()
         typesetter = Typesetter(scratch, register.project().get("project", ""))
-        writers[path.suffix.lower()](
-            _Book(register, typesetter, scratch, units or "mm", certificate, progress), partial
-        )
+        writers[path.suffix.lower()](_Book(register, typesetter, scratch, units, certificate, progress), partial)
         digest = sha256_of([partial])
     if path.suffix.lower() == ".pdf":
         manifest_beside(path).write_bytes(manifest_of({path.name: digest}))

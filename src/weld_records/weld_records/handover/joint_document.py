@@ -89,6 +89,8 @@ def _inspection(
     wide = [("Input", f"{record['input']['name']}\nSHA-256 {record['input']['sha256']}")]
     if record.get("sensitivity"):
         wide.append(("Sensitivity", f"The voters {Sensitivity(**record['sensitivity'])}"))
+    if record["datum"] and record["source"] == "lap":
+        wide.append(("Searched", say.band()))
     if record["datum"]:
         facing = "" if record["facing"] == "unknown" else f"; clockwise, looking {record['facing']}"
         wide.append(("Datum", sentence(record["datum"]) + facing))

@@ -42,7 +42,7 @@ def manifest_beside(pdf: Path) -> Path:
     return pdf.with_name(f"{pdf.name}.sha256")
 
 
-def verify_hand_over(path: Path, trusted: Path | None = None, progress: bool = False) -> Verified:
+def verify(path: Path, trusted: Path | None, progress: bool) -> Verified:
     """Of a ZIP or a PDF from `export_hand_over`. `trusted` is a certificate that the signer's must be, or be from."""
     check, verified = SignatureCheck(trusted), Verified()
     if path.suffix.lower() == ".pdf":

@@ -82,7 +82,8 @@ def groups_of(items: Iterable[Item]) -> list[Group]:
     """In the order of each group's first item."""
     alike: defaultdict[object, list[tuple[int, Item]]] = defaultdict(list)
     for place, item in enumerate(items):
-        if isinstance(item.assessed, Flaw):
+        # A flaw that a person added stays alone, since reopening would withdraw it.
+        if isinstance(item.assessed, Flaw) and item.assessed.track.index is not None:
             finding, state = item.assessed.finding, "open" if item.state in _OPEN else item.state
             alike[item.inspection.id, finding.picture, finding.kind, finding.also, state].append((place, item))
         else:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from weld_core.errors import InputError
-from weld_records.joints.loading import weld_of
-from weld_records.joints.naming import after_joins, exact_joint, meant_by, named_joint, rename
+from weld_records.joints.naming import Named, after_joins, exact_joint, meant_by, named_joint, rename
 from weld_records.joints.store import Store
 from weld_records.lists.names import on_several_lines, weld_key
 from weld_records.lists.welds import Weld, names_of
@@ -24,7 +23,7 @@ def enter_welds(store: Store, welds: Sequence[Weld]) -> set[int]:
     for weld in welds:
         joint = _joint_for(store, weld, is_on_several_lines=len(lines[weld_key(weld.number)]) > 1)
         (row,) = store.run("SELECT * FROM joints WHERE id = ?", joint)
-        before = weld_of(row["listed"]) if row["listed"] else None
+        before = Weld(**json.loads(row["listed"])) if row["listed"] else None  # As it was, before it took a line.
         after = Weld(row["number"], line=row["line_name"]).updated(before.updated(weld) if before else weld)
         if after != before:
             rename(store, joint, after.line, after.number)
@@ -37,8 +36,9 @@ def enter_welds(store: Store, welds: Sequence[Weld]) -> set[int]:
         return changed
     # Pages say of other joints that they are not listed, or that several lines have their number.
     others = store.run(
-        "SELECT id FROM joints WHERE (listed IS NULL AND summary IS NOT NULL)"
-        " OR number_key IN (SELECT number_key FROM joints GROUP BY number_key HAVING count(*) > 1)"
+        "SELECT id FROM joints WHERE id IN (SELECT joint FROM inspections) AND (listed IS NULL"
+        " OR number_key IN (SELECT number_key FROM joints WHERE id IN (SELECT value FROM json_each(?))))",
+        json.dumps(sorted(changed)),
     )
     return changed | {row[0] for row in others} | _joints_shown_by(store, recordings)
 
@@ -46,7 +46,11 @@ def enter_welds(store: Store, welds: Sequence[Weld]) -> set[int]:
 def _joint_for(store: Store, weld: Weld, is_on_several_lines: bool) -> int:
     if weld.line and is_on_several_lines:
         # An entry from a list that gave no lines could be either's.
-        store.run("UPDATE joints SET listed = NULL, recording_key = NULL WHERE weld_key = ?", weld_key(weld.number))
+        store.run(
+            "UPDATE joints SET listed = NULL, recording_key = NULL, summary = NULL"
+            " WHERE weld_key = ? AND listed IS NOT NULL",
+            weld_key(weld.number),
+        )
         return exact_joint(store, weld.line, weld.number)
     if len(meant := meant_by(store, weld.line, weld.number)) > 1:
         raise InputError(f"{on_several_lines(weld.number, meant)}: give the list a Line column")
@@ -75,9 +79,9 @@ def note_recording(store: Store, joint: int, listed: Weld | None) -> str | None:
 
 def _refuse_shared(store: Store, recordings: set[str]) -> None:
     for recording in sorted(recordings):
-        rows = store.run("SELECT listed FROM joints WHERE recording_key = ?", recording)
+        rows = store.run("SELECT id, line_name, number FROM joints WHERE recording_key = ?", recording)
         if len(rows) > 1:
-            names = " and ".join(weld_of(row[0]).name for row in rows)
+            names = " and ".join(Named(*row).name for row in rows)
             raise InputError(f"the weld list names one recording, {recording}, for the welds {names}")
 
 

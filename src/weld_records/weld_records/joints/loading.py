@@ -29,14 +29,18 @@ _SIGNATURES = """
 """
 
 
-def weld_of(text: str) -> Weld:
-    """From a joint's `listed` column."""
-    return Weld(**json.loads(text))
+def weld_of(joint: sqlite3.Row) -> Weld | None:
+    """The weld list's entry in a row of `joints`. The line may have come from an inspection, and not from the list."""
+    return Weld(**json.loads(joint["listed"]) | {"line": joint["line_name"]}) if joint["listed"] else None
+
+
+def listed_welds(store: Store) -> list[Weld]:
+    return list(filter(None, map(weld_of, store.run("SELECT listed, line_name FROM joints"))))
 
 
 def load_joint(store: Store, joint: sqlite3.Row) -> Joint:
     """`joint` is its row in `joints`."""
-    listed = weld_of(joint["listed"]) if joint["listed"] else None
+    listed = weld_of(joint)
     rows = store.run("SELECT * FROM inspections WHERE joint = ? ORDER BY made, rowid", joint["id"])
     revisions = [_revisions(store, row["id"]) for row in rows]
     namesakes = meant_by(store, None, joint["number"]) if joint["number"] and rows else []

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
-#: A repair's number is its weld's with a suffix: R1, R2, RR, or RW or C for a weld that was cut out and made anew.
-_REPAIR_NUMBER = re.compile(r"(.*\d[a-z]??)[-_ /.]?(?:r+|rw|rep|co?)[-_ ]?\d?", re.IGNORECASE)
+#: A repair's number is its weld's with a suffix: R1, R2, RR, or RW, CO or C1 for a weld that was cut out and made anew.
+_REPAIR_NUMBER = re.compile(r"(.*\d[a-z]??)[-_ /.]?(?:(?:r+|rw|rep|co)[-_ ]?\d?|c\d)", re.IGNORECASE)
 _BETWEEN_WELDERS = re.compile(r"\s*(?:[/;+&\\|]|\band\b)\s*")
 _WELDER = re.compile(r"\w[\w .,'\u2019#()-]*")
 _LONGEST_STAMP_LETTERS = 4

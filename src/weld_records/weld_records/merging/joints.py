@@ -9,7 +9,7 @@ from pathlib import PurePath
 from weld_core.errors import InputError
 from weld_records.joints.basis import ELSEWHERE, Basis
 from weld_records.joints.joint import Joint
-from weld_records.joints.loading import weld_of
+from weld_records.joints.loading import listed_welds
 from weld_records.merging.decisions import DecisionMerge
 from weld_records.merging.source import Source
 from weld_records.register import Register, gist_of
@@ -35,8 +35,8 @@ class MergingRegister(Register):
 
     def take_list(self, source: Source) -> int:
         """The welds that only the trolley lists. The office's own entries stand."""
-        ours, theirs = self.welds(), source.register.store.run("SELECT listed FROM joints WHERE listed IS NOT NULL")
-        new = [weld for weld in (weld_of(row[0]) for row in theirs) if not ours.has(weld.line, weld.number)]
+        ours = self.welds()
+        new = [weld for weld in listed_welds(source.register.store) if not ours.has(weld.line, weld.number)]
         self.add_welds(new)
         return len(new)
 

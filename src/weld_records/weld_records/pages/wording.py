@@ -26,6 +26,8 @@ _OUTCOMES = {
 }
 _NOTHING = "–"
 _AT_A_TOE = ("undercut", "toe_angle")
+#: A lap whose record gives no band was searched this far beyond each toe.
+_FIRST_BAND_MM = 8.0
 #: A finding this near the centre line is on it.
 _CENTRE_MM = 1.0
 
@@ -166,6 +168,11 @@ class Wording:
         if finding["kind"] in _AT_A_TOE:
             return f"at the toe on the {side}" if side.startswith("trolley") else f"at the {side} toe"
         return f"{self.length(abs(offset))} off centre, {side if side.endswith('stream') else f'to the {side}'}"
+
+    def band(self) -> str:
+        """How much of the pipe a lap was searched on."""
+        beside = dict.fromkeys(self.record.get("band_mm") or [_FIRST_BAND_MM])
+        return f"The cap, and {' and '.join(map(self.stated, beside))} beyond its toes"
 
     def size(self, finding: Record) -> str:
         measures = [("length_mm", "long", 1), ("depth_mm", "deep", 2), ("height_mm", "high", 2)]

@@ -89,6 +89,7 @@ def lap_record(result: LapResult, provenance: Provenance) -> Record:
     datums = {"lap": "top" if ring.layout.from_top else "start mark", "cloud": "cloud's +z", "plate": "scan's start"}
     record |= {
         "datum": datums[result.source],
+        "band_mm": [round(side.band_mm, 1) for side in profile.beside] if result.source == "lap" else None,
         "profile": _profile(ring, profile, result.standard),
         "findings": [finding_record(each) | on_lap(each, around, result.source) for each in result.findings],
         "unseen": [_span(arc.start, arc.stop, around) | {"reason": arc.reason} for arc in coverage.unseen],
