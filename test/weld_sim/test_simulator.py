@@ -4,6 +4,7 @@ import pytest
 from laps import CRACK, scenario
 from weld_core.errors import InputError
 from weld_core.settings import Simulation
+from weld_sim.fittings import Fitting
 from weld_sim.lap import SimulatedLap
 from weld_sim.scenario import Flaw, draw_scenario
 from weld_sim.steel.bead import CELL_MM
@@ -22,6 +23,18 @@ def test_a_seed_gives_the_same_lap_and_another_seed_another():
 def test_true_depth_lies_on_the_pipe():
     lap = SimulatedLap(scenario(cap_width_mm=0, wobble=0))
     assert np.nanmin(lap.pair.shoot("left", lap.motion.base(0))[1]) == pytest.approx(120, abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "size_mm", "rise_mm"), [("wall_step", 3, 3), ("reducer", -4, -4), ("eccentric_reducer", 2, 4)]
+)
+def test_a_fitting_lies_at_its_true_depth(kind, size_mm, rise_mm):
+    def depth_beside_weld(*fittings):
+        lap = SimulatedLap(scenario(fittings=fittings, wobble=0, start_deg=0))
+        return np.nanmin(lap.pair.shoot("left", lap.motion.base(0))[1][:, 150])
+
+    lifted = depth_beside_weld() - depth_beside_weld(Fitting(kind, 1, land_mm=2, size_mm=size_mm, slope=0.4))
+    assert lifted == pytest.approx(rise_mm, abs=0.05)
 
 
 def test_flaws_have_their_stated_sizes():

@@ -8,7 +8,10 @@ from scipy.special import expit, logit
 
 from commands import json_lines, refusal
 from laps import seam_photo
+from weld_sim.fittings import FITTINGS
+from weld_sim.scenario import SITE_KINDS
 from weld_train.laps.pod import a90
+from weld_train.laps.trials import site_joint
 
 
 def test_the_bound_holds_the_true_size_about_95_times_in_100():
@@ -28,6 +31,15 @@ def test_no_curve_without_misses():
 
 def test_no_curve_where_large_flaws_are_missed_as_often_as_small_ones():
     assert a90(np.linspace(5, 30, 40), np.arange(40) % 4 < 3) is None
+
+
+def test_site_joints_have_every_fitting_and_damage_at_all_sizes():
+    joints = [site_joint(seed, fps=5).joint for seed in range(100)]
+    assert {each.kind for joint in joints for each in joint.fittings} == set(FITTINGS)
+    assert {each.kind for joint in joints for each in joint.flaws} >= set(SITE_KINDS)
+    smallest, *_, largest = sorted(joint.diameter_mm for joint in joints)
+    assert 60 < smallest < 65 < 500 < largest <= 610
+    assert sum(not joint.flaws for joint in joints) == 40
 
 
 def test_a_users_specimen_with_a_flaw_unlisted_and_one_absent(flawed_bag, tmp_path):

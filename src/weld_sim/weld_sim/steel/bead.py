@@ -11,6 +11,8 @@ from weld_sim.scenario import Flaw, Joint
 
 CELL_MM = 0.1
 HALF_BAND_MM = 30.0
+#: A sunken cap's height is that of its lowest point within this share of its width, as the gauge defines it.
+_MIDDLE_SHARE = 0.7
 
 Truth = dict[str, Any]
 
@@ -55,7 +57,9 @@ class Bead:
         self.ripple *= self.on_cap
         ramp = self.step / 2 * self.across.clip(-1, 1)
         self.height = self.cap * crown + ramp - self.grooves
-        self.peak = np.where(self.cap > 0, np.where(crown > 0, self.height, -9).max(1, keepdims=True), self.cap)
+        crest = np.where(crown > 0, self.height, -9).max(1, keepdims=True)
+        trough = np.where(np.abs(self.across) < _MIDDLE_SHARE, self.cap * crown + ramp, 9).min(1, keepdims=True)
+        self.peak = np.where(self.cap > 0, crest, np.minimum(trough, self.cap))
         rises = [
             (
                 self.cap * self._crown(1 - 2 * (start + 1.4) / self.width)

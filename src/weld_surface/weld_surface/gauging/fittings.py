@@ -9,7 +9,9 @@ from itertools import product
 
 import numpy as np
 
+from weld_surface.gauging.maps import quantile
 from weld_surface.view import BAND_MM, CELL_MM
+from weld_surface.views.cylinder import trust
 
 OUT = np.arange(0.6, BAND_MM + 4, 2 * CELL_MM)
 #: An undercut may lie this near the toe, so nearer heights count only by this much: enough to place a kink there.
@@ -19,8 +21,8 @@ _HALF_WEIGHT_MM = 12.0
 #: A section is straight if two thirds of it lie this near a line that is no steeper than this.
 _STRAIGHT_MM, _STRAIGHT_SLOPE = 0.07, 0.04
 _FEWEST_HEIGHTS = 5
-#: A side that has stopped rising this near the toe may be the wall of a groove that runs all round.
-_WIDEST_GROOVE_MM = 8.0
+#: A side that has stopped rising by this column, 8 mm out, may be the wall of a groove that runs all round.
+_GROOVE_END = int(np.searchsorted(OUT, 8.0))
 #: It is the taper of a thicker wall only if it rises by more than this.
 _LEAST_TAPER_MM = 1.2
 
@@ -69,40 +71,35 @@ def fit_sides(sides: Sequence[np.ndarray]) -> list[SideFit]:
     weights = [np.isfinite(sections) / (1 + (OUT / _HALF_WEIGHT_MM) ** 2) for sections in sides]
     sides, trusted = [np.nan_to_num(sections) for sections in sides], np.where(OUT > TOE_ZONE_MM, 1, _TOE_ZONE_WEIGHT)
     shaped = [_best_of(_SHAPES, sections, weight * trusted) for sections, weight in zip(sides, weights, strict=True)]
+    rises, levels = np.array([_early_rise(fit) for fit in shaped]).T
+    # A thicker wall rises from the other pipe's level. A groove that runs all round rises only back to it.
+    tapers = (rises > _LEAST_TAPER_MM) & (np.abs(levels - (levels + rises)[::-1]) < rises / 2)
     fits = []
-    for sections, weight, own, other in zip(sides, weights, shaped, shaped[::-1], strict=True):
+    for sections, weight, fit, rise, taper in zip(sides, weights, shaped, rises, tapers, strict=True):
         on_line, straight = _on_line(sections, weight * (OUT > TOE_ZONE_MM))
-        plain = (straight or _early_rise(own)[0] > 0) and not _is_taper(own, other)
-        fits.append(_best_of(_BENDS, sections, weight * on_line) if plain else own)
+        fits.append(_best_of(_BENDS, sections, weight * on_line) if (straight or rise) and not taper else fit)
     return fits
 
 
 def _early_rise(fit: SideFit) -> tuple[float, float]:
     """A side's usual rise if that ends within a groove's width, or else 0; and its usual level at the toe."""
-    shown = np.isfinite(fit.misfit)
-    if not shown.any():
-        return 0.0, np.inf
-    section = np.median(fit.rise[shown], axis=0)
-    early = float(np.interp(_WIDEST_GROOVE_MM, OUT, section))
-    return early if early > 0.95 * section[-1] > 0 else 0.0, float(np.median(fit.level[shown]))
-
-
-def _is_taper(fit: SideFit, other: SideFit) -> bool:
-    """A thicker wall rises from the other pipe's level. A groove that runs all round rises only back to it."""
-    (rise, level), (other_rise, other_level) = _early_rise(fit), _early_rise(other)
-    return rise > _LEAST_TAPER_MM and abs(level - other_level - other_rise) < rise / 2
+    if not (shown := np.isfinite(fit.misfit)).any():
+        return 0.0, np.nan
+    early, whole, level = quantile(np.array([fit.rise[:, _GROOVE_END], fit.rise[:, -1], fit.level])[:, shown], 0.5)
+    return early if early > 0.95 * whole > 0 else 0.0, level
 
 
 def _on_line(sections: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, bool]:
     """The heights on the line that most of their section follows, and whether nearly all sections are straight."""
-    terms, trusted = np.c_[np.ones_like(OUT), OUT], weight
+    trusted = weight
     for tolerance in (0.5, 0.2, 0.1, 0.1):
-        normal = np.einsum("nd,di,dj->nij", trusted, terms, terms) + 1e-12 * np.eye(2)
-        lines = np.linalg.solve(normal, ((trusted * sections) @ terms)[..., None])[..., 0]
-        miss = sections - lines @ terms.T
+        share = trusted / (trusted.sum(1, keepdims=True) + 1e-12)
+        lever = OUT - (share @ OUT)[:, None]
+        slope = (share * lever * sections).sum(1) / ((share * lever**2).sum(1) + 1e-12)
+        miss = sections - (share * sections).sum(1, keepdims=True) - slope[:, None] * lever
         trusted = weight * trust(miss, tolerance)
     on_line = (np.abs(miss) < _STRAIGHT_MM) & (weight > 0)
-    straight = (on_line.sum(1) >= 2 / 3 * (weight > 0).sum(1)) & (np.abs(lines[:, 1]) < _STRAIGHT_SLOPE)
+    straight = (on_line.sum(1) >= 2 / 3 * (weight > 0).sum(1)) & (np.abs(slope) < _STRAIGHT_SLOPE)
     # A kink that lifts only the far end of a section is no part of a straight side.
     straight &= ((np.abs(miss) < 3 * _STRAIGHT_MM) | (weight == 0))[:, -4:].any(1)
     return on_line, bool(straight.mean() > 0.8)
@@ -120,8 +117,3 @@ def _best_of(shapes: np.ndarray, sections: np.ndarray, weight: np.ndarray) -> Si
     left = ((weight * centred**2).sum(1) - scale * covariance[chosen]).clip(0)
     level = mean - scale * shape_means[chosen]
     return SideFit(level, scale[:, None] * shapes[chosen[1]], np.where(enough, np.sqrt(left), np.nan))
-
-
-def trust(miss: np.ndarray, tolerance: float) -> np.ndarray:
-    """The weight of a measurement in a robust fit: a quarter where it misses by the `tolerance`."""
-    return 1 / (1 + (miss / tolerance) ** 2) ** 2

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from weld_core.filters import ring_fill, ring_mean, ring_median
-from weld_surface.gauging.fittings import OUT, TOE_ZONE_MM, SideFit, fit_sides, trust
+from weld_surface.gauging.fittings import OUT, TOE_ZONE_MM, SideFit, fit_sides
 from weld_surface.gauging.maps import along_edge, beyond, quantile, sampled
 from weld_surface.view import CELL_MM
+from weld_surface.views.cylinder import trust
 
 #: A side's shape is fitted in so many sectors, and may swing this many times in one turn, as an eccentric cone does.
 _SECTORS, _HARMONICS = 24, 2

@@ -7,7 +7,8 @@ import numpy as np
 from weld_stereo.rectification import Rectifier
 from weld_surface.gauging.fittings import OUT, fit_sides
 from weld_surface.view import CELL_MM, COLUMNS, STATION
-from weld_surface.views.cylinder import Cylinder, fit_pipe
+from weld_surface.views.cylinder import Cylinder
+from weld_surface.views.pipe_fit import fit_pipe
 from weld_surface.views.unrolling import Grid
 from weld_surface.views.weld_finder import bare_steel, find_weld, usual_section
 
