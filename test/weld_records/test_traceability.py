@@ -56,21 +56,23 @@ def test_every_column_reaches_the_export(tmp_path):
         book.active.append(row)
     book.active["C1"] = "Drawing"
     book.save(tmp_path / "list.xlsx")
-    (tmp_path / "more.csv").write_text("Line,Weld,Coating\na,1,FBE\n")
+    (tmp_path / "more.csv").write_text("Line,Weld,Coating,SPOOL\na,1,FBE,S-1\n")
     for name in ("list.xlsx", "more.csv"):
         assert weld("import", tmp_path / name, "--out", tmp_path)[0] == 0
     assert weld("export", tmp_path, tmp_path / "joints.csv")[0] == 0
     first, second = csv.DictReader((tmp_path / "joints.csv").read_text("utf-8-sig").splitlines())
     traced = {"drawing": "D-1", "wps": "P-1; P-2", "heats": "H7; H8", "welded": "2026-03-04", "required_tests": "VT+RT"}
     traced |= {"Spool": "S-1", "Fit-up": "2026-03-03", "Coating": "FBE", "verdict": "", "verdict (listed)": "ok"}
+    assert "SPOOL" not in first
     assert traced.items() <= first.items()
     assert (second["line"], second["weld"], second["drawing"], second["Spool"]) == ("B", "1", "D-2", "")
 
 
 def test_a_row_with_no_line_is_refused_where_a_line_has_its_number(tmp_path, register):
-    (tmp_path / "list.csv").write_text("Line,Weld\nA,1\n,1\n")
-    with pytest.raises(InputError, match="row 3: weld 1 has no line"):
-        read_weld_list(tmp_path / "list.csv")
+    for rows in ("A,1\n,1", "A,1\n,2\nB,1\n,2"):
+        (tmp_path / "list.csv").write_text(f"Line,Weld\n{rows}\n")
+        with pytest.raises(InputError, match=r"row 3: weld \d has no line"):
+            read_weld_list(tmp_path / "list.csv")
     register.add_welds(TWO_LINES)
     with pytest.raises(InputError, match="lines A and B each have a weld 1"):
         register.add_welds([Weld("2", wps="P"), Weld("1", wps="P")])

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -167,3 +168,12 @@ def test_a_certificate_that_cannot_be_opened_is_refused_at_once(out, tmp_path, m
     for path in certificate(tmp_path, "A"):
         assert "password is wrong" in refusal("export", out, tmp_path / "a.zip", "--certificate", path)
     assert not list(tmp_path.glob("*.zip"))
+
+
+def test_a_long_summary_is_set_in_parts_and_loses_no_row(out, signed, tmp_path, monkeypatch):
+    monkeypatch.setattr("weld_records.handover.typesetting._ROWS_A_PART", 4)
+    assert weld("export", out, tmp_path / "parts.zip")[0] == weld("verify", tmp_path / "parts.zip")[0] == 0
+    whole, parts = (pdf_pages(files_in(path)["summary.pdf"]) for path in (signed[0], tmp_path / "parts.zip"))
+    assert [int(re.findall(r"Page (\d+)", page)[0]) for page in parts] == [1, 2, 3, 4]
+    for row in ("UNINSPECTED", "A/1", "B/1", "%"):
+        assert " ".join(parts).count(row) == " ".join(whole).count(row)

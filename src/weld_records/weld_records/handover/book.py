@@ -18,7 +18,7 @@ from weld_records.handover.certificates import Certificate
 from weld_records.handover.joint_document import joint_document
 from weld_records.handover.manifest import EMBEDDED_MANIFEST, MANIFEST, SUMMARY, manifest_beside, manifest_of
 from weld_records.handover.summary_document import Entry, summary_document
-from weld_records.handover.typesetting import Typesetter
+from weld_records.handover.typesetting import Typesetter, concatenate, page_count
 from weld_records.joints.joint import Joint
 from weld_records.pages.overview import name_of
 from weld_records.register import Register
@@ -104,22 +104,19 @@ def _write_zip(book: _Book, path: Path) -> None:
 
 
 def _write_pdf(book: _Book, path: Path) -> None:
-    """A qpdf job copies the pages' pictures from file to file, without holding them."""
     entries, parts = [], []
     for joint, pdf in book.joints():
         entries.append(Entry.of(joint, book.units))
         parts.append(pdf)
     parts.insert(0, book.summary(entries))
-    joined = book.scratch.absolute() / "joined.pdf"
-    pages = [{"file": str(part.absolute())} for part in parts]
-    pikepdf.Job({"empty": "", "pages": pages, "outputFile": str(joined)}).run()
+    concatenate(parts, joined := book.scratch / "joined.pdf")
     with pikepdf.open(joined) as whole:
         with whole.open_outline() as outline:
+            outline.root.clear()
             first_page = 0
             for title, part in zip(["Summary", *(name_of(each.row) for each in entries)], parts, strict=True):
                 outline.root.append(pikepdf.OutlineItem(title, first_page))
-                with pikepdf.open(part) as opened:
-                    first_page += len(opened.pages)
+                first_page += page_count(part)
         whole.save(path)
     book.signed(path)
 

@@ -2,13 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import noto_cjk_sans_jp_regular
 import numpy as np
+import pikepdf
 import typst
 
 from weld_core.kinds import COLOURS
@@ -27,6 +28,8 @@ _TEMPLATE = Path(__file__).parents[1] / "templates" / "handover.typ"
 _INKS = COLOURS | {"accept": COLOURS["within_limits"], "incomplete": COLOURS["unseen"]}
 #: A row is kept on one page unless its table has a cell of this many characters, which might not fit on any.
 _LONG_CELL = 500
+#: Typst holds all that it sets at once, so a document with more table rows than this is set in parts.
+_ROWS_A_PART = 150
 
 
 @dataclass
@@ -93,8 +96,44 @@ class Typesetter:
     def write(self, document: Document, path: Path) -> None:
         for name, content in document.files.items():
             (self._scratch / name).write_bytes(content)
-        described = {name: value for name, value in vars(document).items() if name != "files"}
-        described |= {"project": self._project, "written": written_at()}
-        described["colours"] = {status: "#" + bytes(rgb).hex() for status, rgb in _INKS.items()}
+        common: dict[str, Any] = {"title": document.title, "landscape": document.landscape, "project": self._project}
+        common |= {"written": written_at(), "colours": {name: "#" + bytes(rgb).hex() for name, rgb in _INKS.items()}}
+        parts = list(_parts(document.blocks))
+        if len(parts) == 1:
+            self._set(common | {"blocks": document.blocks, "attachment": document.attachment, "first_page": None}, path)
+            return
+        files, pages = [self._scratch / f"part-{number}.pdf" for number in range(len(parts))], 0
+        for blocks, file in zip(parts, files, strict=True):
+            attachment = None if pages else document.attachment
+            self._set(common | {"blocks": blocks, "attachment": attachment, "first_page": pages + 1}, file)
+            pages += page_count(file)
+        concatenate(files, path)
+
+    def _set(self, described: dict[str, Any], path: Path) -> None:
         text = json.dumps(described, ensure_ascii=False).encode(errors="replace").decode()
         self._compiler.compile(output=path, format="pdf", sys_inputs={"document": text}, pdf_tags=False)
+
+
+def _parts(blocks: Sequence[Block]) -> Iterator[list[Block]]:
+    """A part ends only inside a table, so no heading is left without what it heads."""
+    part: list[Block] = []
+    room = _ROWS_A_PART
+    for block in blocks:
+        rows = block.get("rows", [])
+        while len(rows) > room:
+            yield [*part, block | {"rows": rows[:room]}]
+            part, rows, room = [], rows[room:], _ROWS_A_PART
+        part.append(block | {"rows": rows} if rows else block)
+        room = max(room - len(rows), 1)
+    yield part
+
+
+def page_count(pdf: Path) -> int:
+    with pikepdf.open(pdf) as opened:
+        return len(opened.pages)
+
+
+def concatenate(pdfs: Sequence[Path], path: Path) -> None:
+    """With the first one's title and attachment. A qpdf job copies pictures from file to file, without holding them."""
+    pages = [{"file": str(each.absolute())} for each in pdfs]
+    pikepdf.Job({"inputFile": pages[0]["file"], "pages": pages, "outputFile": str(path.absolute())}).run()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from pathlib import Path
@@ -73,20 +74,25 @@ def read_weld_list(path: Path) -> ReadList:
         raise InputError(f'{path}: no header row with a weld number column, such as "Weld no", was found')
     if tables[0].sheet.separator:
         tables = [max(tables, key=lambda table: len(table.columns))]
+    rows = [row for table in tables for row in table.welds()]
+    _refuse_missing_lines(rows)
     welds: dict[str, tuple[Weld, str]] = {}
-    for table in tables:
-        for weld, place in table.welds():
-            first, there = welds.get(weld.key, (weld, place))
-            if _deciding(first) != _deciding(weld):
-                raise InputError(f"{place}: weld {weld.name} is listed with other values than at {there}")
-            welds[weld.key] = _with_traces_of(first, weld), there
-    on_lines = {weld_key(weld.number): weld.line for weld, _ in welds.values() if weld.line}
-    for weld, place in welds.values():
-        if not weld.line and (line := on_lines.get(weld_key(weld.number))):
-            raise InputError(f"{place}: weld {weld.number} has no line, and line {line} has that number too")
+    for weld, place in rows:
+        first, there = welds.get(weld.key, (weld, place))
+        if _deciding(first) != _deciding(weld):
+            raise InputError(f"{place}: weld {weld.name} is listed with other values than at {there}")
+        welds[weld.key] = _with_traces_of(first, weld), there
     if not welds:
         raise InputError(f"{path}: no welds under the header row")
     return ReadList([weld for weld, _ in welds.values()], [remark for table in tables for remark in table.remarks])
+
+
+def _refuse_missing_lines(rows: list[tuple[Weld, str]]) -> None:
+    """Some lists give a line only in its first row. Two lines' welds of one number would then be read as one."""
+    counts = Counter(weld_key(weld.number) for weld, _ in rows)
+    for weld, place in rows if any(weld.line for weld, _ in rows) else ():
+        if not weld.line and counts[weld_key(weld.number)] > 1:
+            raise InputError(f"{place}: weld {weld.number} has no line, and another row has that number too")
 
 
 def _deciding(weld: Weld) -> dict[str, Any]:

@@ -90,7 +90,9 @@ class Weld:
 
     def updated(self, newer: "Weld") -> "Weld":
         """What the newer entry leaves empty stays as it was."""
-        return replace(replace(self, **newer.given), other=tuple((dict(self.other) | dict(newer.other)).items()))
+        headings = {weld_key(heading): heading for heading, _ in self.other}
+        other = dict(self.other) | {headings.get(weld_key(heading), heading): text for heading, text in newer.other}
+        return replace(replace(self, **newer.given), other=tuple(other.items()))
 
 
 def _text(value: float | str | tuple[str, ...]) -> str:

@@ -17,7 +17,8 @@
   footer: text(8pt, quiet, grid(
     columns: (1fr, auto),
     [As the register stood at #book.written],
-    context [Page #counter(page).display("1 of 1", both: true)],
+    // A part of a long document does not know how many pages follow it.
+    context if book.first_page == none [Page #counter(page).display("1 of 1", both: true)] else [Page #(here().page() + book.first_page - 1)],
   )),
 )
 #if book.attachment != none { pdf.attach(book.attachment, relationship: "data", mime-type: "text/plain") }
