@@ -1,5 +1,6 @@
-"""An image's fine detail, which is what the matchers compare."""
+"""An image at half its size, and its fine detail, which is what the matchers compare."""
 
+import cv2
 import numpy as np
 
 from weld_core.compiled import compiled
@@ -7,14 +8,21 @@ from weld_core.compiled import compiled
 _F = np.float32
 
 
+def halve(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
 def detail(image: np.ndarray, size: int) -> np.ndarray:
-    """What is finer than an odd `size` in pixels, doubled and about 128.
+    """What is finer than `size` pixels, doubled and about 128.
 
     It drops the shading and glare that differ between the cameras.
+    `size` is odd and at most 15, so that the sums fit into 16 bits.
     """
     result, width = np.empty(image.shape, np.uint8), image.shape[1]
-    kind = np.uint16 if 255 * size**2 < 2**16 else np.int32
-    _subtract_mean(np.ascontiguousarray(image), np.zeros(width + size - 1, kind), np.empty(width, kind), result)
+    _subtract_mean(
+        np.ascontiguousarray(image), np.zeros(width + size - 1, np.uint16), np.empty(width, np.uint16), result
+    )
     return result
 
 

@@ -5,12 +5,15 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from weld_stereo.detail import detail
+from weld_stereo.detail import detail, halve
 
 #: [N, 2] pixels or [N, 3] rays of the same points in the left and in the right image.
 Matches = tuple[np.ndarray, np.ndarray]
 
-_COARSE_WIDTH = 160
+#: Points are sought on images of the first width, and tracked on ones under twice the second.
+_COARSE_WIDTH, _FINE_WIDTH = 160, 640
+#: Tracking compares what is finer than this many pixels.
+_DETAIL = 15
 _PATCH = 7
 #: How much better a patch must fit its place than any other: on a pipe's outline, it fits all along.
 _CLEARLY = 0.08
@@ -43,8 +46,11 @@ def track(left: np.ndarray, right: np.ndarray, guesses: Matches) -> Matches | No
     starts, ends = (np.ascontiguousarray(each, np.float32) for each in guesses)
     if len(starts) < FEWEST_TRACKS:
         return None
+    if left.shape[1] >= 2 * _FINE_WIDTH:
+        halved = track(halve(left), halve(right), ((starts - 0.5) / 2, (ends - 0.5) / 2))
+        return halved and (2 * halved[0] + 0.5, 2 * halved[1] + 0.5)
     window = round(5 * left.shape[1] / _COARSE_WIDTH) | 1
-    fine = [detail(each, window) for each in (left, right)]
+    fine = [detail(each, _DETAIL) for each in (left, right)]
     ends, found, error = cv2.calcOpticalFlowPyrLK(
         *fine, starts, ends, winSize=(window, window), maxLevel=1, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
     )

@@ -5,7 +5,7 @@ import numpy as np
 
 from weld_core.errors import InputError
 from weld_stereo.band import search_band
-from weld_stereo.detail import detail
+from weld_stereo.detail import detail, halve
 from weld_stereo.polish import polish, where_matched
 from weld_stereo.semiglobal import FINE, UNKNOWN, WIDEST_RANGE, match_even_rows, match_semiglobal
 from weld_stereo.support import smooth_surface, sure_matches
@@ -34,7 +34,7 @@ def match(left: np.ndarray, right: np.ndarray, heading: float | None = None) -> 
         raise InputError(f"the images are too small to match: each side needs {SMALLEST_SIDE} pixels")
     pipe, levels = heading is not None, [(left, right)]
     while len(levels) < 2 or (levels[-1][0].shape[1] > _COARSE_WIDTH and levels[-1][0].shape[0] >= SMALLEST_SIDE):
-        levels.append((_halve(levels[-1][0]), _halve(levels[-1][1])))
+        levels.append((halve(levels[-1][0]), halve(levels[-1][1])))
     coarse = [detail(image, 7) for image in levels[-1]]
     matches = sure_matches(coarse[0], coarse[1], max(round(np.sqrt(coarse[0].size / 190)), 2))
     matches = matches if pipe else matches[_in_front(matches[:, 2])]
@@ -51,11 +51,6 @@ def match(left: np.ndarray, right: np.ndarray, heading: float | None = None) -> 
 def _in_front(disparities: np.ndarray) -> np.ndarray:
     """Where most of a scene lies before the cameras, a match far beyond infinity is a pattern that repeats."""
     return (disparities > -8) | (2 * np.count_nonzero(disparities > 0) <= len(disparities))
-
-
-def _halve(image: np.ndarray) -> np.ndarray:
-    height, width = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _double(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -93,14 +88,14 @@ def _general(levels: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
 
 
 def _blank(image: np.ndarray) -> np.ndarray:
-    small = _halve(image)
+    small = halve(image)
     texture = cv2.absdiff(cv2.blur(small, (3, 3)), cv2.blur(small, (11, 11)))
     return _double(cv2.blur(cv2.min(texture, 3) * 80, (21, 21)), image.shape) < 30
 
 
 def _range(coarse: tuple[np.ndarray, np.ndarray]) -> tuple[float, float] | None:
     """The disparities of a pair, with a margin, from matching it at half its size over the whole width."""
-    left, right = map(_halve, coarse)
+    left, right = map(halve, coarse)
     reach = min(left.shape[1] * 7 // 8, WIDEST_RANGE // 6)
     fine = match_even_rows(left, right, -reach, reach)
     cv2.filterSpeckles(fine, UNKNOWN, 12, FINE // 2)

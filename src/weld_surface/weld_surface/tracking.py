@@ -216,6 +216,8 @@ class Track:
 
     def _tie_pieces(self, anchor: Anchor) -> bool | None:
         """Whether a view shows the steel of another piece, which ties the two; None if it lies on no other."""
+        if len(self.pieces) == 1:
+            return None
         foreign = self._nearest(anchor.s, [each for each in self.anchors if each.piece != anchor.piece])
         reach = anchor.length + _CLOSING_SLACK * self.lap()
         twin = replace(anchor)

@@ -235,7 +235,8 @@ class LapTopics:
 
     def _imu_of(self, message: Any) -> Imu:
         imu = messages.imu_of(message)
-        return replace(imu, frame_id=realsense.stream_of(self.imu or "") or imu.frame_id)
+        stream = realsense.stream_of(self.imu or "")
+        return replace(imu, frame_id=stream) if stream else imu
 
     def _stamped(self) -> Iterator[Sample]:
         times = [topic for topic in self._bag.of_type(messages.TIME) if "gps" in topic]

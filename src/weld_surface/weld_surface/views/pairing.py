@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -99,12 +99,14 @@ class Pairing:
             if each.stamp_ns >= last:
                 break
         times = np.array([each.stamp_ns - left_ns for each in span])
-        if not span or np.diff(np.sort([first - left_ns, *times, last - left_ns])).max() > _ANGLE_GAP_NS:
+        instants = sorted([first, last, *(each.stamp_ns for each in span)])
+        if not span or max(later - earlier for earlier, later in pairwise(instants)) > _ANGLE_GAP_NS:
             return None, None
         rates = [each.rate for each in span]
         angle = float(np.interp(0, times, [each.angle for each in span]))
         if not times[0] <= 0 <= times[-1]:  # Just off an end of the stream.
             nearest = int(np.abs(times).argmin())
             angle -= rates[nearest] * float(times[nearest]) / 1e9
-        turn = np.interp(np.linspace(0, right_ns - left_ns, 32), times, rates).mean() * (right_ns - left_ns) / 1e9
+        lag_ns = right_ns - left_ns
+        turn = lag_ns and np.interp(np.linspace(0, lag_ns, 32), times, rates).mean() * lag_ns / 1e9
         return Angle(left_ns, angle, float(np.interp(0, times, rates)), span[0].from_top), float(turn)
