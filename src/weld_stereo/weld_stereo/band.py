@@ -4,9 +4,12 @@ import cv2
 import numpy as np
 
 from weld_core.compiled import compiled
+from weld_stereo.windows import Windows
 
 _F = np.float32
 _SQUARE = (5, 5)
+#: The share of the lines along the weld that is taken out. The rest serves steel that has no other texture.
+_SHINE = 0.8
 
 
 @compiled(fastmath=True, _nrt=False)
@@ -46,16 +49,16 @@ def _least(costs: np.ndarray, keys: np.ndarray, offset: np.ndarray) -> None:
             offset[y, x] = _F(best) - _F(count // 2) + shift
 
 
-def search_band(
-    left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: int, strip: tuple[int, int]
-) -> np.ndarray:
-    """What to add to `prior`, within `reach`, by the costs in a small square and in a window the size of `strip`.
+def search_band(left: np.ndarray, right: np.ndarray, prior: np.ndarray, reach: int, windows: Windows) -> np.ndarray:
+    """What to add to `prior`, within `reach`, by the costs in a small square and in a strip along the weld.
 
     The right image is warped by the prior first, so slant costs nothing.
     """
+    if line := windows.line:
+        left, right = (cv2.addWeighted(each, 1, cv2.blur(each, line), -_SHINE, 128 * _SHINE) for each in (left, right))
     costs, offset = np.empty((2 * reach + 1, *left.shape), np.uint8), np.empty(left.shape, np.float32)
     _band_costs(left, right, prior, np.full(left.shape[1] + 2 * reach, 128, np.uint8), costs)
     stacked = costs.reshape(-1, left.shape[1])
-    summed = cv2.add(*(cv2.boxFilter(stacked, cv2.CV_16U, size, normalize=False) for size in (_SQUARE, strip)))
+    summed = cv2.add(*(cv2.boxFilter(stacked, cv2.CV_16U, size, normalize=False) for size in (_SQUARE, windows.strip)))
     _least(summed.reshape(costs.shape), np.empty(left.shape[1], np.int32), offset)
     return cv2.medianBlur(offset, 3)

@@ -42,7 +42,7 @@ def match(left: np.ndarray, right: np.ndarray, heading: float | None = None) -> 
         prior, miss = smooth_surface(matches, coarse[0].shape)
         if pipe or (np.mean(miss < 0.25) > 0.65 and np.mean(miss < 2) > 0.85):
             windows = windows_for(heading_of(prior) if heading is None else heading)
-            return _descend(levels, prior, search_band(coarse[0], coarse[1], prior, 4, windows.strip), windows)
+            return _descend(levels, prior, search_band(coarse[0], coarse[1], prior, 4, windows), windows)
     if pipe:
         return np.full(left.shape, np.nan, np.float32)
     return _general(levels)

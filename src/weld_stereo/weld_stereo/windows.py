@@ -25,14 +25,16 @@ class Windows:
     #: The size of the coarse search's second window. A small square alone would lock onto a spot of shine, which lies
     #: at another depth than the steel, or onto the wrong one of a row of ripples.
     strip: tuple[int, int]
+    #: The size of a line along the weld, if there is one: most of what is constant along it is shine.
+    line: tuple[int, int] | None
     #: For polishing: what pools the evidence, and what smooths the result.
     pooling: _Kernels
     smoothing: _Kernels
 
 
-_DOWN = Windows((3, 21), (_gaussian(5, 1.3), _gaussian(9, 2.2)), (_gaussian(5, 1.15), _gaussian(13, 3.2)))
-_ACROSS = Windows(_DOWN.strip[::-1], _DOWN.pooling[::-1], _DOWN.smoothing[::-1])
-_ASLANT = Windows((7, 7), (_gaussian(7, 1.5),) * 2, (_gaussian(5, 1.3),) * 2)
+_DOWN = Windows((3, 21), (1, 9), (_gaussian(5, 1.3), _gaussian(9, 2.2)), (_gaussian(5, 1.15), _gaussian(13, 3.2)))
+_ACROSS = Windows((21, 3), (9, 1), _DOWN.pooling[::-1], _DOWN.smoothing[::-1])
+_ASLANT = Windows((7, 7), None, (_gaussian(7, 1.5),) * 2, (_gaussian(5, 1.3),) * 2)
 
 
 def windows_for(heading: float) -> Windows:
