@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from weld_core.filters import blur, shrink
+from weld_core.filters import blur
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
 
 STATION_MM = STATION * CELL_MM
@@ -87,6 +87,13 @@ def _moved(values: np.ndarray, down: float, across: float, rows: int, border: fl
     return cv2.warpAffine(values, matrix, (values.shape[1], rows), borderValue=(border,) * 4)
 
 
+def _on_stations(values: np.ndarray, down: float, across: float, stations: int) -> np.ndarray:
+    """The mean of each station's rows, once moved. Averaging first leaves a fifth of the cells to move."""
+    matrix = np.array([[1, 0, -across], [0, STATION, STATION // 2 - down]], float)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(blur(values, (STATION, 1)), matrix, (values.shape[1], stations), flags=flags)
+
+
 def _stretched(sheet: Sheet, ends: np.ndarray, shifts: np.ndarray, stations: int) -> Sheet:
     """A block on `stations` new ones, with its two `ends` at these stations and shifted across by these cells."""
 
@@ -120,7 +127,7 @@ def _sheet_of(view: View) -> tuple[int, Sheet]:
     known, weight = (np.isfinite(view.height) & bare).astype(np.float32), view.weight * bare
     sheet = Sheet.blank(0)
     evidence, smoothed = (
-        shrink(_moved(cv2.merge(layers), down, across, rows), STATION, 1)
+        cv2.merge([_on_stations(layer, down, across, stations) for layer in layers])
         for layers in ([weight, weight * view.raw_height], [known, cv2.patchNaNs(view.height * known)])
     )
     sheet.evidence = evidence * STATION * share[:, None, None] ** 0.25

@@ -12,7 +12,8 @@ from weld_surface.tracking import Track
 from weld_surface.views.surveyor import Surveyor
 
 #: The trolley stands if it is slower than this share of its usual speed.
-_STANDING = 0.02
+_STANDING = 0.12
+_LONGEST_DELAY_S = 0.2
 #: It drives steadily if its speeds before and after a view differ by under this share.
 _STEADY = 0.25
 _FEWEST_VIEWS, _FEWEST_ANGLES = 3, 8
@@ -46,10 +47,11 @@ def measure_delay(track: Track, surveyor: Surveyor | None) -> Delay:
     speeds = np.diff(np.mean(track.spans, axis=1)) / np.where(steps_s > 0, steps_s, np.nan)
     before, after = np.r_[speeds[0], speeds], np.r_[speeds, speeds[-1]]
     usual = np.nanpercentile(np.abs(speeds), 75)
-    standing = np.maximum(np.abs(before), np.abs(after)) < _STANDING * usual
     steady = (np.abs(after - before) < _STEADY * np.abs(after)) & (np.abs(after) > usual / 2)
-    at_rest = float(np.median(travel[standing])) if standing.any() else 0.0
-    if abs(at_rest) > surveyor.harmless_travel_mm:
+    fastest = np.nan_to_num(np.maximum(np.abs(before), np.abs(after)), nan=np.inf)
+    slowest = int(fastest.argmin())
+    at_rest = float(travel[slowest]) if fastest[slowest] < _STANDING * usual else 0.0
+    if abs(at_rest) > surveyor.harmless_travel_mm + fastest[slowest] * _LONGEST_DELAY_S:
         return Delay(travels_at_rest=True)
     out_of_step = steady & (travel != 0)
     if out_of_step.sum() <= max(steady.sum() / 2, _FEWEST_VIEWS):

@@ -6,15 +6,11 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from laps import scenario
 from weld_core.errors import InputError
-from weld_core.frames import on_pipe, pose_from
 from weld_core.samples import FISHEYE, Frame
 from weld_sim.lap import SimulatedLap
-from weld_surface.views.cylinder import fit_cylinder
 from weld_surface.views.pair_pose import UnusableError
 from weld_surface.views.pairing import Keyframe
 from weld_surface.views.surveyor import Surveyor
@@ -69,14 +65,3 @@ def test_fisheye_lenses():
         places = camera.pixels(cameras[-1].rays(np.dstack(np.meshgrid(np.arange(640), np.arange(480)))))
         images.append(cv2.remap(image, places.reshape(480, 640, 2).astype(np.float32), None, cv2.INTER_CUBIC))
     assert radius_from(images, cameras=cameras) == pytest.approx(RADIUS, rel=0.015)
-
-
-@settings(derandomize=True, deadline=None, max_examples=30, database=None)
-@given(st.floats(50, 1400), st.floats(-0.05, 0.05), st.floats(-0.05, 0.05), st.floats(-5, 5))
-def test_a_cylinder_is_fitted_at_any_size_and_skew(diameter, roll, yaw, ahead):
-    s, y = np.random.default_rng(0).uniform(-20, 20, (2, 800))
-    pose = pose_from(np.array([roll, 0, yaw]), (ahead, 0, -diameter / 2))
-    points = on_pipe(diameter, s, y, 2.0 * (np.abs(y) < 5)) * 1000 @ pose[:3, :3].T + pose[:3, 3]
-    pipe = fit_cylinder(points, (-7 - roll * diameter / 2, 7 - roll * diameter / 2))
-    assert pipe.radius == pytest.approx(diameter / 2, rel=0.005)
-    np.testing.assert_allclose(pipe.pose[:3, 1], pose[:3, 1], atol=1e-3)

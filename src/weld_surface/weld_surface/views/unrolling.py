@@ -1,25 +1,19 @@
-"""Unrolling a rectified pair onto the pipe, and refining its heights there."""
+"""Unrolling a rectified pair onto the pipe."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from weld_core.compiled import compiled
-from weld_core.filters import blur, fill_gaps, shrink
+from weld_core.filters import fill_gaps
 from weld_stereo.rectification import Rectifier, resample
 from weld_surface.view import CELL_MM, STATION
 from weld_surface.views.cylinder import Cylinder
 from weld_surface.views.projection import heights_from, project
+from weld_surface.views.refinement import refine
 
-#: Windows of the refinement's rounds, along and across the weld, in cells. A weld changes slowly along its length.
-_WINDOWS = ((15, 5), (25, 3))
-#: What a cell's mismatch is never trusted to be under, in grey levels squared.
-_NOISE_FLOOR = 1.0
 #: Added to every grey level, so that ratios stay calm in the dark.
 _BLACK = 4
-#: A cell counts by its brightness, relative to its lane's, to this power: shine moves with the camera, so it lies.
-_SHINE_POWER = -4
 
 
 @dataclass(frozen=True)
@@ -33,50 +27,6 @@ class Unrolled:
     weight: np.ndarray
     #: The longer side of one pixel's footprint, per square of STATION cells.
     pixel_mm: np.ndarray
-
-
-@dataclass(frozen=True)
-class _Comparison:
-    """Two grey images laid on a surface: their brightness along the weld, and their detail summed and subtracted."""
-
-    laid: list[np.ndarray]
-    level: np.ndarray
-    both: np.ndarray
-    mismatch: np.ndarray
-
-
-def _compare(laid: list[np.ndarray]) -> _Comparison:
-    # Whatever runs along the weld is taken out: the line of shine on a cap or in a groove is an image of the
-    # lamp, and lies at another depth than the steel. Dividing by the mean evens out the cameras' gains.
-    means = [cv2.resize(blur(shrink(each, STATION, 1), (7, 1)), each.shape[::-1]) for each in laid]
-    level, both, mismatch = np.empty((3, *laid[0].shape), np.float32)
-    _combine(*(each.ravel() for each in (*laid, *means, level, both, mismatch)))
-    return _Comparison(laid, level, both, mismatch)
-
-
-@compiled(_nrt=False)
-def _combine(
-    left: np.ndarray,
-    right: np.ndarray,
-    left_mean: np.ndarray,
-    right_mean: np.ndarray,
-    level: np.ndarray,
-    both: np.ndarray,
-    mismatch: np.ndarray,
-) -> None:
-    one = np.float32(1)
-    for cell in range(left.size):
-        a, b = left[cell] / left_mean[cell] - one, right[cell] / right_mean[cell] - one
-        mean = (left_mean[cell] + right_mean[cell]) * np.float32(0.5)
-        level[cell], both[cell], mismatch[cell] = mean, (a + b) * mean, (b - a) * mean
-
-
-def _dull_section(height: np.ndarray, level: np.ndarray) -> np.ndarray:
-    """In every row, each column's median height over the darker half of the rows."""
-    step = 2 * STATION
-    dull = np.argsort(blur(level[::step], (1, 31)), axis=0)[: max(len(level) // step // 2, 1)]
-    section = blur(np.median(np.take_along_axis(height[::step], dull, axis=0), axis=0)[None], (1, 3))
-    return np.repeat(section, len(height), axis=0)
 
 
 class Grid:
@@ -125,34 +75,10 @@ class Grid:
         height = cv2.resize(fill_gaps(coarse), size)
         along, across = (cv2.resize(each, size) for each in self._parallax())
         sources = [grey + np.float32(_BLACK) for grey in greys]
-        # Stereo locks onto the line of shine on a glossy cap. Where the section of the view's dull rows fits the
-        # images better than stereo's heights do, it takes their place.
-        first = _compare(self._both_laid(sources, height))
-        section = _dull_section(height, first.level)
-        other = _compare(self._both_laid(sources, section))
-        better = blur(shrink(other.mismatch**2 - first.mismatch**2, 4, 4), (7, 3)) < 0
-        better = cv2.resize(better.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-        height = cv2.copyTo(section, better, height)
-        laid = [cv2.copyTo(new, better, old) for new, old in zip(other.laid, first.laid, strict=True)]
-
-        def sloping(image: np.ndarray) -> np.ndarray:
-            return cv2.Sobel(image, -1, 0, 1, ksize=1) * along + cv2.Sobel(image, -1, 1, 0, ksize=1) * across
-
-        for number, window in enumerate(_WINDOWS):
-            seen = _compare(self._both_laid(sources, height) if number else laid)
-            slope = sloping(seen.both)
-            misfit = blur(seen.mismatch * seen.mismatch, (9, 5)) + _NOISE_FLOOR
-            pull = slope * known / misfit
-            weight = slope * pull
-            start, step = height, pull * seen.mismatch
-            moment = weight * height + step
-            height = blur((blur(moment, window) + 0.5 * height) / (blur(weight, window) + 0.5), (5, 3))
-        # Noise adds to the slopes and so shortens each step, which would leave a groove in bare steel too shallow.
-        signal = (1 - 0.8 * blur(sloping(seen.mismatch) ** 2, window) / (blur(slope * slope, window) + 1e-6)).clip(0.3)
-        raw_height = start + step / (weight * signal + 1e-6)
-        level = blur(seen.level, (1, 5))
-        weight *= cv2.pow(level / np.median(level[::8], axis=0), _SHINE_POWER).clip(0.05, 3) * signal * signal
-        return Unrolled(self._laid(colour, height), seen.laid, height, known, raw_height, weight, self._pixel_sizes())
+        fit = refine(lambda each: self._both_laid(sources, each), height, known, (along, across))
+        return Unrolled(
+            self._laid(colour, fit.height), fit.laid, fit.height, known, fit.raw_height, fit.weight, self._pixel_sizes()
+        )
 
     def _both_laid(self, greys: list[np.ndarray], height: np.ndarray) -> list[np.ndarray]:
         maps = [project(self._angles, self._axial, self._radius, height, camera) for camera in self._cameras]
