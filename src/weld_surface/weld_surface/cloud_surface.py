@@ -1,8 +1,7 @@
-"""A scanned cloud of a weld, whether ring, arc or flat plate, as the ring and views that a lap gives."""
+"""A scanned cloud of a butt weld, whether ring, arc or flat plate, as the ring and views that a lap gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from weld_core.errors import InputError
@@ -10,16 +9,23 @@ from weld_core.filters import blur, fill_gaps
 from weld_io.clouds.reader import normals_of
 from weld_surface.canvas import Canvas
 from weld_surface.ring import Layout, Ring
+from weld_surface.scans.faces import fit_plane, frame_about
+from weld_surface.scans.reflections import reflections
+from weld_surface.scans.relief import cell_quantiles, gridded
 from weld_surface.view import CELL_MM, COLUMNS, STATION, View
 from weld_surface.views.cylinder import fit_cylinder, trust
 from weld_surface.views.weld_finder import find_weld
 
 _SAMPLE = 20_000
-_COARSEST_MM = 1.0
+#: A plate's slope is read from this much of its rim.
+_RIM_MM = 8
+_GREY = 150
 _VIEW_ROWS, _VIEW_STEP = 300, 150
 #: An open scan is closed into a ring by this much blank surface.
 _GAP_MM = 60
-_LONGEST_MM = 10_000
+NO_BUTT_WELD = (
+    "no weld was found: the scan shows a plate or a pipe, and a butt weld across it needs 10 mm of metal beside it"
+)
 
 
 @dataclass(frozen=True)
@@ -28,43 +34,56 @@ class Scan:
     views: tuple[View, ...]
     #: None for a flat plate.
     diameter: float | None
-    spacing_mm: float
 
 
-def _plane(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A point of the best plane, and its axes as rows with the normal last."""
-    weight = np.ones(len(points))
-    for tolerance in (5.0, 1.0, 0.3, 0.3):
-        middle = weight @ points / weight.sum()
-        axes = np.linalg.eigh((points - middle).T * weight @ (points - middle))[1].T[::-1]
-        weight = trust((points - middle) @ axes[2], tolerance) + 1e-9
-    return middle, axes
-
-
-def _on_plate(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    middle, axes = _plane(sample)
-    flat = (sample - middle) @ axes.T
-    # The weld is what stands out of the plate: its side is up, and its long direction is s.
-    raised = flat[np.abs(flat[:, 2] - np.median(flat[:, 2])) > 0.5 * np.percentile(np.abs(flat[:, 2]), 99)]
-    if len(raised) < 10:
-        return (points - middle) @ axes.T
-    along = np.linalg.eigh(np.cov(raised[:, :2].T))[1][:, -1] @ axes[:2]
+def _on_plate(points: np.ndarray, sample: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """Place along and across the weld, and height. The weld is what stands out of the plate, and its side is up."""
+    middle, axes = fit_plane(sample, (5.0, 1.0, 0.3, 0.3))
+    tilts = normals @ axes[:2].T * np.sign(normals @ axes[2])[:, None]
+    across = np.linalg.eigh(np.cov(tilts.T))[1][:, -1] @ axes[:2]
+    height = _levelled((points - middle) @ across, (points - middle) @ axes[2])
+    raised = _standing_out(height)
+    along = np.linalg.eigh(np.cov(((points[raised] - middle) @ axes[:2].T).T))[1][:, -1] @ axes[:2]
     along *= np.sign(along[np.abs(along).argmax()])
-    up = axes[2] * (1 if np.median(raised[:, 2]) > 0 else -1)
-    return (points - middle) @ np.array([along, np.cross(up, along), up]).T
+    side = 1 if np.median(height[raised]) > np.median(height) else -1
+    return np.column_stack([(points - middle) @ np.array([along, np.cross(side * axes[2], along)]).T, side * height])
 
 
-def _on_pipe(points: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, float] | None:
+def _levelled(y: np.ndarray, height: np.ndarray) -> np.ndarray:
+    """With each side's slope taken out: plates fold about their weld as it cools, and a step tilts a plane."""
+    first, last = np.percentile(y, [1, 99])
+    inside = np.flatnonzero((y >= first) & (y <= last))[:: len(y) // _SAMPLE + 1]
+    profile = cell_quantiles((y[inside] - first).astype(int), height[inside], (1, int(last - first) + 1)).ravel()
+    known = np.isfinite(profile)
+    places, profile = first + 0.5 + np.flatnonzero(known), profile[known]
+    if len(profile) < 3 * _RIM_MM:
+        return height
+    left, right = (np.polyfit(places[side], profile[side], 1) for side in (np.s_[:_RIM_MM], np.s_[-_RIM_MM:]))
+    off = np.abs([profile - np.polyval(line, places) for line in (left, right)]).min(0)
+    weld = np.average(places, weights=off**2 + 1e-12)
+    return height - np.polyval((left + right) / 2, weld) - np.where(y < weld, left[0], right[0]) * (y - weld)
+
+
+def _standing_out(height: np.ndarray) -> np.ndarray:
+    """Which points lie furthest over or under the metal on both sides, which may differ in height."""
+    low, high = np.percentile(height, [25, 75])
+    beyond = np.maximum(height - high, low - height)
+    return (beyond >= np.percentile(beyond, 94)) & (beyond <= np.percentile(beyond, 98))
+
+
+def _misfit(height: np.ndarray) -> float:
+    """How far points usually lie off the nearer of the two sides' heights."""
+    return float(np.median(np.abs(height[:, None] - np.percentile(height, [25, 75])).min(1)))
+
+
+def _on_pipe(points: np.ndarray, sample: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, float] | None:
     """Arc length from the cloud's own +z, place along the axis and height; and the radius."""
-    normals = normals_of(sample)
     weight = np.ones(len(sample))
     for tolerance in (0.3, 0.1, 0.03):
         axis = np.linalg.eigh(normals.T * weight @ normals)[1][:, 0]
         weight = trust(normals @ axis, tolerance)
     axis *= np.sign(axis[np.abs(axis).argmax()])
-    up = np.eye(3)[2 if abs(axis[2]) < 0.9 else 0]
-    forward = np.cross(axis, up) / np.linalg.norm(np.cross(axis, up))
-    frame = np.column_stack([forward, axis, np.cross(forward, axis)])
+    frame = frame_about(axis)
     x, y, z = ((sample - sample.mean(0)) @ frame).T
     a, b, c = np.linalg.lstsq(np.column_stack([x, z, np.ones_like(x)]), x * x + z * z, rcond=None)[0]
     start = np.array([a / 2, b / 2, np.sqrt(c + (a * a + b * b) / 4)])
@@ -75,70 +94,53 @@ def _on_pipe(points: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, float]
     return np.column_stack([np.arctan2(x, z) % (2 * np.pi) * pipe.radius, y, np.hypot(x, z) - pipe.radius]), pipe.radius
 
 
-def _gridded(places: np.ndarray, values: np.ndarray, rows: int, spacing: float) -> np.ndarray:
-    """Each column of `values`, averaged over the points near each cell; NaN far from any."""
-    row, column = np.floor(places / CELL_MM).astype(int).T
-    inside = (row >= 0) & (row < rows) & (column >= 0) & (column < COLUMNS)
-    cells = (row * COLUMNS + column)[inside]
-    sigma = max(0.5 * spacing / CELL_MM, 0.3)
-    count, *sums = (
-        cv2.GaussianBlur(
-            np.bincount(cells, each[inside], rows * COLUMNS).reshape(rows, -1).astype(np.float32), (0, 0), sigma
-        )
-        for each in (np.ones(len(values)), *values.T)
-    )
-    return np.dstack(sums) / np.where(count > 0.02 * (CELL_MM / spacing) ** 2, count, np.float32(np.nan))[..., None]
-
-
 def scan_of(points: np.ndarray, colours: np.ndarray | None) -> Scan:
-    """`points` are in millimetres."""
-    if len(points) < 1000:
-        raise InputError(f"{len(points)} points are too few to gauge a weld")
+    """`points` are in millimetres, and `cleaned`."""
     sample = points[np.random.default_rng(0).permutation(len(points))[:_SAMPLE]]
-    flat, radius = _on_plate(points, sample), None
-    pipe = _on_pipe(points, sample)
-    if pipe and np.median(np.abs(pipe[0][:, 2])) < 0.6 * np.median(np.abs(flat[:, 2])):
+    normals = normals_of(sample)
+    flat, radius = _on_plate(points, sample, normals), None
+    pipe = _on_pipe(points, sample, normals)
+    if pipe and _misfit(pipe[0][:, 2]) < 0.6 * _misfit(flat[:, 2]):
         flat, radius = pipe
     near = np.abs(flat[:, 2]) < 15
     flat, colours = flat[near], None if colours is None else colours[near]
-    if len(flat) < 0.5 * len(points) or np.ptp(flat[:, 0]) > _LONGEST_MM:
+    if len(flat) < 0.5 * len(points):
         raise InputError("the cloud is neither a pipe nor a flat plate: crop it to the weld and the metal beside it")
     s, y, height = flat.T
     first, length = s.min(), np.ptp(s) + _GAP_MM
     if radius:
         first, length = 0.0, 2 * np.pi * radius
     spacing = float(np.sqrt(4 * len(np.unique(np.floor(s / 2) * 1e6 + np.floor(y / 2))) / len(flat)))
-    if spacing > _COARSEST_MM:
-        raise InputError(f"the points are {spacing:.1f} mm apart; gauging a weld needs {_COARSEST_MM:g} mm or less")
-    stands_out = np.abs(height - np.median(height))
-    middle = np.median(y[stands_out >= np.percentile(stands_out, 97)])
-    values = np.column_stack([height, np.full((len(s), 3), 150) if colours is None else colours])
+    middle = np.median(y[_standing_out(height)])
+    values = np.column_stack([height, np.full((len(s), 3), _GREY) if colours is None else colours])
     places = np.column_stack([s - first, y - middle + COLUMNS * CELL_MM / 2])
+    real = np.flatnonzero((places[:, 1] >= 0) & (places[:, 1] < COLUMNS * CELL_MM))
+    real = real[~reflections(s[real], y[real], height[real])]
+    values, places = values[real], places[real]
     canvas = Canvas()
     views: list[View] = []
     for row in range(-_VIEW_STEP, round(length / CELL_MM), _VIEW_STEP):
         shifted = np.column_stack([(places[:, 0] - row * CELL_MM) % length, places[:, 1]])
         chosen = shifted[:, 0] < _VIEW_ROWS * CELL_MM
         if chosen.sum() > 100:
-            maps = _gridded(shifted[chosen], values[chosen], _VIEW_ROWS, spacing)
+            maps = gridded(shifted[chosen], values[chosen], (_VIEW_ROWS, COLUMNS), spacing)
             views.append(_view(maps, colours is not None, row * CELL_MM, len(views), radius or np.inf))
-            canvas.add(views[-1])
+            plain = replace(views[-1], colour=np.full_like(views[-1].colour, _GREY))
+            canvas.add(plain if colours is None else views[-1])
     if not any(view.weld for view in views):
-        raise InputError(
-            "no weld was found: the cloud must show one across a pipe or a plate, with 10 mm of metal beside it"
-        )
+        raise InputError(NO_BUTT_WELD)
     stations = round(length)
     layout = Layout(0.0, length, 0.0, length / np.pi, False)
     spans = np.array([(view.origin[0], view.origin[0] + view.length) for view in views])
     ring = Ring(layout, canvas.fold(0, length, stations, 0), np.zeros(stations, bool), 0.0, 0.005, None, (), spans)
-    return Scan(ring, tuple(views), radius and 2 * radius, spacing)
+    return Scan(ring, tuple(views), radius and 2 * radius)
 
 
 def _view(maps: np.ndarray, coloured: bool, start: float, index: int, radius: float) -> View:
     height = np.ascontiguousarray(maps[..., 0])
     known, filled = np.isfinite(height), fill_gaps(height)
     colour = np.dstack([fill_gaps(np.ascontiguousarray(maps[..., channel])) for channel in (1, 2, 3)])
-    if not coloured:  # A hollow is drawn dark, as it would look.
+    if not coloured:  # For the voter, a hollow is drawn dark, as it would look.
         hollow = blur(filled, (25, 1)) - filled
         colour *= np.exp(-2.5 * (hollow - 0.08).clip(0))[..., None]
     shown = known.any(1)

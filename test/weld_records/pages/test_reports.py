@@ -114,6 +114,7 @@ def test_the_signed_folder_of_a_repaired_joint_tells_one_story(register):
         (flaw("porosity", 50, 1.6), {"length_mm": 1.6}, {"length_mm": 1.61}),
         (flaw("toe_angle", 50, toe_angle_deg=110), {"toe_angle_deg": 110}, {"toe_angle_deg": 109.9}),
         (flaw("excess", 50, height_mm=3), {"height_mm": 3.1, "cap_width_mm": 14}, {"height_mm": 3.11}),
+        (flaw("underfill", 50, 25, depth_mm=0.5), {"length_mm": 25, "depth_mm": 0.8}, {"length_mm": 25.1}),
     ],
     ids=lambda value: getattr(value, "kind", ""),
 )

@@ -73,9 +73,11 @@ class Inspector:
 
     def _cloud(self, source: Input) -> Draft:
         from weld_fusion.clouds import inspect_cloud
+        from weld_records.results.scan_record import scan_draft
 
         job = self.welds.complete(self.job, source.name, source.sha256)
-        return self._draft(source, inspect_cloud(source.name, job, self.voting), job, {})
+        provenance = Provenance(source.label, source.sha256(), job, self.voting)
+        return scan_draft(inspect_cloud(source.name, job, self.voting), provenance)
 
     def _lap(self, source: Input, lap: "LapTopics | VideoLap", job: Job) -> "LapResult":
         from weld_fusion.lap import LapPipeline

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from weld_core.errors import InputError
+from weld_core.settings import MM_PER_UNIT
 from weld_io.conversion.scans import check_point_count
 
 #: No weld is shorter than this many millimetres or longer than as many metres, which tells the two units apart.
 _UNIT_DIVIDE = 8.0
+_EXTENT_POINTS = 50_000
 _PLY_BITS = {b"char": 8, b"short": 16, b"int": 32, b"float": 32, b"double": 64}
 
 
@@ -26,7 +28,7 @@ def _open3d() -> Any:
     return open3d
 
 
-def _check_header(path: Path) -> None:
+def _checked_header(path: Path) -> bytes:
     """Open3D believes a header, and fills what a short file lacks with whatever was in memory."""
     with path.open("rb") as file:
         head = file.read(1 << 16)
@@ -42,6 +44,7 @@ def _check_header(path: Path) -> None:
             raise cut
     elif b"compressed" not in end[0] and path.stat().st_size - len(header) < count * _point_bytes(header):
         raise cut
+    return header
 
 
 def _count_text_points(path: Path, header: bytes, stated: int) -> int:
@@ -79,24 +82,43 @@ def _point_bytes(header: bytes) -> int:
 
 def read_points(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """The finite points in the file's own unit, and their BGR colours if it has any."""
-    _check_header(path)
-    open3d = _open3d()
+    has_doubles = re.search(rb"^SIZE +8 ", _checked_header(path), re.MULTILINE)
+    open3d, file = _open3d(), (str(path), path.suffix[1:].lower())
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
-        cloud = open3d.io.read_point_cloud(
-            str(path), path.suffix[1:].lower(), remove_nan_points=True, remove_infinite_points=True
-        )
-    points = np.asarray(cloud.points)
+        # The older reader gives zeros for a PCD's doubles; the newer one rounds a text's digits to their stated type.
+        cloud = open3d.t.io.read_point_cloud(*file).to_legacy() if has_doubles else open3d.io.read_point_cloud(*file)
+    points = np.asarray(cloud.remove_non_finite_points().points)
     if not len(points):
         raise InputError(f"{path}: not a readable point cloud, or an empty one")
     colours = (np.asarray(cloud.colors)[:, ::-1] * 255).round().astype(np.uint8) if cloud.has_colors() else None
     return points, colours
 
 
+def extent_of(points: np.ndarray) -> float:
+    """About the longest side of a cloud, whatever its stray points and those at (0, 0, 0)."""
+    some = points[:: len(points) // _EXTENT_POINTS + 1]
+    some = some[some.any(1)]
+    return float(np.ptp(np.percentile(some, [5, 95], axis=0), axis=0).max() / 0.9) if len(some) else 0.0
+
+
+def unit_of(points: np.ndarray) -> str:
+    """A weld's likelier unit, of m and mm."""
+    return "m" if extent_of(points) < _UNIT_DIVIDE else "mm"
+
+
 def read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """A weld's points in millimetres, and their colours."""
     points, colours = read_points(path)
-    extent = np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max()
-    return points * (1000 if extent < _UNIT_DIVIDE else 1), colours
+    return points * MM_PER_UNIT[unit_of(points)], colours
+
+
+def neighbours_of(points: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of each query's nearest points, and their distances, nearest first."""
+    core = _open3d().core
+    search = core.nns.NearestNeighborSearch(core.Tensor(points))
+    search.knn_index()
+    indices, squares = search.knn_search(core.Tensor(queries), count)
+    return indices.numpy(), np.sqrt(squares.numpy())
 
 
 def normals_of(points: np.ndarray) -> np.ndarray:
@@ -109,7 +131,7 @@ def normals_of(points: np.ndarray) -> np.ndarray:
 
 def read_labels(path: Path) -> np.ndarray:
     """One number for each point of `read_points`, from a property named label, class or classification."""
-    _check_header(path)
+    _checked_header(path)
     open3d = _open3d()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         cloud = open3d.t.io.read_point_cloud(str(path), path.suffix[1:].lower())

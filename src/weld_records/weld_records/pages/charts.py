@@ -10,6 +10,11 @@ from weld_records.pages.wording import Wording
 
 #: Each chart's column in the record's profile, and its title.
 _CHARTS = {
+    "throat_mm": "Throat",
+    "first_leg_mm": "First leg",
+    "second_leg_mm": "Second leg",
+    "convexity_mm": "Convexity",
+    "undercut_mm": "Undercut",
     "cap_height_mm": "Cap height",
     "width_mm": "Cap width",
     "high_low_mm": "High-low",
@@ -38,6 +43,8 @@ def charts_of(say: Wording) -> list[Chart]:
     angles = profile["angle_deg"]
     limits = {
         "cap_height_mm": profile.get("cap_limit_mm", []),
+        "throat_mm": [standard.throat] * len(angles),
+        "undercut_mm": [standard.limit_on("undercut")] * len(angles),
         "high_low_mm": [standard.limit_on("misalignment")] * len(angles),
         "toe_angle_deg": [standard.limit_on("toe_angle")] * len(angles),
     }
@@ -51,12 +58,12 @@ def charts_of(say: Wording) -> list[Chart]:
         is_angle = name.endswith("deg")
         per_unit = 1.0 if is_angle else say.mm_per_unit
         known = [value for value in (*values, *limit) if value is not None]
-        low = min(known) if name in ("width_mm", "toe_angle_deg") else min(*known, 0)
+        low = min(known) if name.endswith(("width_mm", "leg_mm", "throat_mm", "deg")) else min(*known, 0)
         high = max(*known, low + _LEAST_SPAN[name.rsplit("_", 1)[1]])
         ticks = ticks_over(low / per_unit, high / per_unit, _STEPS_UP)
         ends = ticks[0] * per_unit, ticks[-1] * per_unit
         has_limit = any(value is not None for value in limit)
-        bound = f"; dashed: {'at least' if is_angle else 'at most'}" * has_limit
+        bound = f"; dashed: {'at least' if is_angle or name == 'throat_mm' else 'at most'}" * has_limit
         charts.append(
             Chart(
                 f"{title} ({'°' if is_angle else say.unit}){bound}",

@@ -73,15 +73,15 @@ def _shaded(relief: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.dstack(channels), nan=150).astype(np.uint8)
 
 
-def strip_ends(around: float) -> list[tuple[float, float]]:
-    """The whole weld, in lengths that fit a page."""
-    return list(pairwise(np.linspace(0, around, int(np.ceil(around / _STRIP_MM)) + 1).tolist()))
+def strip_ends(last: float, first: float = 0) -> list[tuple[float, float]]:
+    """A stretch of the tape, in lengths that fit a page."""
+    return list(pairwise(np.linspace(first, last, int(np.ceil((last - first) / _STRIP_MM)) + 1).tolist()))
 
 
-def strips(band: Band, around: float) -> list[dict[str, Any]]:
+def strips(band: Band, around: float, first: float = 0, last: float | None = None) -> list[dict[str, Any]]:
     return [
         {"start": start, "length": stop - start, "url": data_url(cut(band.colour, start, stop, around))}
-        for start, stop in strip_ends(around)
+        for start, stop in strip_ends(last or around, first)
     ]
 
 

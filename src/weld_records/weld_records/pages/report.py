@@ -38,7 +38,7 @@ def _pages() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     pages.globals |= {"colours": {name: "#" + bytes(rgb).hex() for name, rgb in COLOURS.items()}, "dial": _dial}
-    pages.globals |= {"wording": wording, "story": story, "charts": charts}
+    pages.globals |= {"wording": wording, "story": story, "charts": charts, "pictures": pictures}
     pages.filters |= {"clock": clock_of, "words": wording.words, "sentence": wording.sentence, "css": _css_text}
     pages.filters |= {"chainage": wording.chainage, "sensitivity": lambda fields: str(Sensitivity(**fields))}
     return pages
@@ -87,7 +87,9 @@ def report_page(
     }
     if "images" in record:
         return render("pictures.html", record=record, shown=pictures.shown_pictures(record, kept.picture), **values)
-    return render("lap.html", record=record, **values, **_lap(record, kept.band(), turning=not signature))
+    band = kept.band()
+    values |= _lap(record, band, turning=not signature)
+    return render("fillet.html" if "fillet" in record else "lap.html", record=record, band=band, **values)
 
 
 def joint_page(joint: Joint, signature: Signature | None = None, reports: str = "../{}/report.html") -> bytes:

@@ -28,6 +28,12 @@ _NOTHING = "–"
 _AT_A_TOE = ("undercut", "toe_angle")
 #: A lap whose record gives no band was searched this far beyond each toe.
 _FIRST_BAND_MM = 8.0
+#: A fillet's sizes that are no depth or height.
+_SIZE_WORDS = {
+    ("asymmetry", "height_mm"): "between the legs",
+    ("insufficient_throat", "depth_mm"): "under the design throat",
+    ("excess_throat", "height_mm"): "over the design throat",
+}
 #: A finding this near the centre line is on it.
 _CENTRE_MM = 1.0
 
@@ -162,11 +168,11 @@ class Wording:
         sides = {"upstream": ("upstream", "downstream"), "downstream": ("downstream", "upstream")}.get(
             self.record["facing"], sides
         )
-        side = sides[offset < 0]
+        side = (("first plate", "second plate") if "fillet" in self.record else sides)[offset < 0]
         if abs(offset) < _CENTRE_MM:
             return "on the centre line"
         if finding["kind"] in _AT_A_TOE:
-            return f"at the toe on the {side}" if side.startswith("trolley") else f"at the {side} toe"
+            return f"at the toe on the {side}" if side.endswith(("left", "right", "plate")) else f"at the {side} toe"
         return f"{self.length(abs(offset))} off centre, {side if side.endswith('stream') else f'to the {side}'}"
 
     def band(self) -> str:
@@ -178,7 +184,7 @@ class Wording:
         measures = [("length_mm", "long", 1), ("depth_mm", "deep", 2), ("height_mm", "high", 2)]
         measures += [("width_mm", "wide", 1)] * ("box" in finding)
         texts = [
-            f"{self.length(finding[name], digits)} {word}"
+            f"{self.length(finding[name], digits)} {_SIZE_WORDS.get((finding['kind'], name), word)}"
             for name, word, digits in measures
             if finding.get(name) is not None
         ]

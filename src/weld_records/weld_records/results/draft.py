@@ -72,11 +72,14 @@ def picture_name(index: int) -> str:
 def lap_draft(record: Record, band: Band | None) -> Draft:
     if band is None:
         return Draft(record, {})
-    levels = np.nan_to_num(np.clip(np.round(band.relief * 1000) + _PARENT_LEVEL, 1, 2**16 - 1)).astype(np.uint16)
     mesh = ring_mesh(record, band, len(band.relief), round(2 * band.half_mm / _MESH_COLUMN_MM))
     ply = ply_bytes(mesh.points, mesh.colours, mesh.faces, sector=mesh.sectors)
-    relief = cv2.imencode(".png", levels)[1].tobytes()
-    return Draft(record, {"ring.ply": ply, "band.jpg": jpeg(band.colour), "relief.png": relief})
+    return Draft(record, {"ring.ply": ply} | band_files(band))
+
+
+def band_files(band: Band) -> dict[str, bytes]:
+    levels = np.nan_to_num(np.clip(np.round(band.relief * 1000) + _PARENT_LEVEL, 1, 2**16 - 1)).astype(np.uint16)
+    return {"band.jpg": jpeg(band.colour), "relief.png": cv2.imencode(".png", levels)[1].tobytes()}
 
 
 def pictures_draft(record: Record, images: Iterable[np.ndarray]) -> Draft:

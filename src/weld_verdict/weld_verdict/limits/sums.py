@@ -32,6 +32,11 @@ def has_shape(finding: Finding, shape: str) -> bool:
     return (length > _ELONGATED * width) == (shape == "elongated")
 
 
+def _is_read_by_hand(finding: Finding) -> bool:
+    """A person's reading has no uncertainty."""
+    return finding.uncertainties.get("length_mm") == 0
+
+
 class Sums:
     """Of the findings of one lap or picture. Each sum runs from what surely counts to what possibly does."""
 
@@ -66,13 +71,16 @@ class _RingWindows:
         self._steps = round(weld_mm / _STEP_MM)
         self._window = round(min(window_mm, weld_mm) / _STEP_MM)
         self._sure = self._in_windows([each for each in members if self._surely_counts(each)])
-        self._possible = self._in_windows([each for each in members if self._possibly_counts(each)])
+        possible = [each for each in members if self._possibly_counts(each)]
+        self._possible = self._in_windows(possible)
+        self._by_software = self._in_windows([each for each in possible if not _is_read_by_hand(each)])
 
     def worst_with(self, finding: Finding) -> Measurement:
         holding = self._in_windows([finding]) > 0
         sure = self._sure[holding].max() if self._surely_counts(finding) else 0.0
         possible = self._possible[holding].max() if self._possibly_counts(finding) else 0.0
-        return Measurement.between(sure - _ENDS_MM, possible + _ENDS_MM)
+        ends = _ENDS_MM if self._by_software[holding].max() > 0 else 0.0
+        return Measurement.between(sure - ends, possible + ends)
 
     def _surely_counts(self, finding: Finding) -> bool:
         depth = finding.sizes.get("depth_mm", np.inf) - finding.uncertainties.get("depth_mm", 0.0)
@@ -85,7 +93,8 @@ class _RingWindows:
         """The length of these findings in each window, in millimetres."""
         covered = np.zeros(self._steps)
         for finding in findings:
-            covered[self._steps_of(finding)] += _STEP_MM
+            steps = self._steps_of(finding)
+            covered[steps] += finding.sizes["length_mm"] / len(steps) if _is_read_by_hand(finding) else _STEP_MM
         running = np.cumsum(np.r_[0, covered, covered])
         return running[self._window : self._window + self._steps] - running[: self._steps]
 

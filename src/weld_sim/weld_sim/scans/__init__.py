@@ -1,0 +1,1 @@
+"""Rendered laser scans of fillet welds, with exact truth."""
