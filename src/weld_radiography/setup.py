@@ -5,7 +5,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
-    package_data={NAME: ["py.typed", "models/*.json", "models/gpl/*"]},
+    package_data={NAME: ["py.typed", "models/*.json", "models/*.onnx", "models/gpl/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -36,6 +36,21 @@ class FilmTraining(Settings):
 
 
 @dataclass(frozen=True)
+class OutlineTraining(Settings):
+    """The default is what the shipped model was trained with."""
+
+    steps: int = setting(4000, "--steps", int, "Batches of rendered patches to learn from", range=(1, 50_000))
+
+
+@dataclass(frozen=True)
+class FilmScoring(Settings):
+    looseness: float = setting(
+        0.25, "--looseness", float, "The share of a marked flaw that its box adds on each side", range=(0, 2)
+    )
+    outline: str | None = setting(None, "--outline", str, "Your own outline network, from `weld train outline`")
+
+
+@dataclass(frozen=True)
 class FuzzyTraining(Polarity):
     images_as: str = setting("films", "--as", str, "What the pictures show", choices=("films", "castings"))
     features: int = setting(4, "--features", int, "How many features the rules use", range=(1, 6))

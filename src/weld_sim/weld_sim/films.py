@@ -24,8 +24,8 @@ def render_film(
     metal = cap * _bead(rng, seam)
     # The grain of the metal itself, and of its surface, is coarser than the film's and may be drawn out in streaks.
     mottle, size = spread(rng, 0.05, 0.9), spread(rng, 2.5, 7)
-    streaks = _clouds(rng, (seam.shape[0] // int(rng.choice([1, 1, 2, 4])), seam.shape[1]), size)
-    metal += mottle * (cv2.resize(streaks, seam.shape[::-1]) + _clouds(rng, seam.shape, 2.5 * size))
+    streaks = clouds(rng, (seam.shape[0] // int(rng.choice([1, 1, 2, 4])), seam.shape[1]), size)
+    metal += mottle * (cv2.resize(streaks, seam.shape[::-1]) + clouds(rng, seam.shape, 2.5 * size))
     faintest *= np.hypot(1, 2.2 * mottle)
     for x, y in (rng.random((rng.integers(6), 2)) * seam.shape[::-1]).astype(int):
         metal[y : y + rng.integers(1, 3), x : x + rng.integers(1, 3)] += spread(rng, 3, 25)  # Dust on the screens.
@@ -34,13 +34,13 @@ def render_film(
         metal += _wires(rng, seam)
     if rng.random() < clutter:
         metal += _letters(rng, seam) * max(cap * spread(rng, 0.3, 2), 15)
-    metal += cap * rng.uniform(0, 0.3) * _clouds(rng, seam.shape, 3 * seam.width)
+    metal += cap * rng.uniform(0, 0.3) * clouds(rng, seam.shape, 3 * seam.width)
     return _expose(rng, metal, flaws)
 
 
 def render_casting(rng: np.random.Generator, shape: tuple[int, int], pores: int, faintest: float = 9.0) -> RenderedFilm:
     """Ribs, bosses and holes, whose corners and edges are what is mistaken for a flaw."""
-    metal = 25 * _clouds(rng, shape, 150)
+    metal = 25 * clouds(rng, shape, 150)
     for _ in range(rng.integers(5, 14)):
         part, (x, y) = np.zeros(shape, np.float32), (rng.random(2) * shape[::-1]).astype(int).tolist()
         if rng.random() < 0.5:
@@ -57,7 +57,7 @@ def render_casting(rng: np.random.Generator, shape: tuple[int, int], pores: int,
 def _expose(rng: np.random.Generator, metal: np.ndarray, flaws: list[Shadow]) -> RenderedFilm:
     for flaw in flaws:
         metal[flaw.window] += flaw.signal
-    metal += _grain(rng, metal.shape)
+    metal += grain_of(rng, metal.shape)
     # Film answers to thickness along a curve, and is digitised in steps that may be as coarse as its grain.
     span = np.ptp(metal)
     bend = rng.uniform(0.05, 1.0) * rng.choice([-1, 1])
@@ -66,12 +66,12 @@ def _expose(rng: np.random.Generator, metal: np.ndarray, flaws: list[Shadow]) ->
     return RenderedFilm((2000 + levels * (60000 // levels.max())).astype(np.uint16), flaws)
 
 
-def _clouds(rng: np.random.Generator, shape: tuple[int, ...], size: float) -> np.ndarray:
+def clouds(rng: np.random.Generator, shape: tuple[int, ...], size: float) -> np.ndarray:
     knots = rng.standard_normal((int(shape[0] / size) + 2, int(shape[1] / size) + 2), np.float32)
     return cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def _grain(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+def grain_of(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     """Noise that is as strong as unit white noise at the size of a small pore."""
     grain = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), rng.uniform(0.2, 0.9))
     grain /= (cv2.GaussianBlur(grain, (0, 0), 1) - cv2.GaussianBlur(grain, (0, 0), 2)).std() / 0.189
@@ -104,7 +104,7 @@ def _bead(rng: np.random.Generator, seam: Seam) -> np.ndarray:
     ripples = wander(rng, count, max(seam.width * spread(rng, 0.03, 0.2), 4)).astype(np.float32)
     phase = along + across.clip(-1, 1) ** 2 * seam.width * rng.uniform(-0.5, 0.5)
     bead *= 1 + spread(rng, 0.001, 0.02) * ripples[phase.astype(int).clip(0, count - 1)]
-    bead += spread(rng, 0.001, 0.015) * _clouds(rng, seam.shape, seam.width / 6)
+    bead += spread(rng, 0.001, 0.015) * clouds(rng, seam.shape, seam.width / 6)
     return cv2.GaussianBlur(bead, (0, 0), spread(rng, 0.6, seam.width / 18))
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from weld_bringup.commands.options import Commands, add_json, add_options
-from weld_core.radiograph_settings import Exposures, FilmTraining, FuzzyTraining
+from weld_core.radiograph_settings import Exposures, FilmScoring, FilmTraining, FuzzyTraining, OutlineTraining
 from weld_core.settings import Scale
 
 _MARKED = "A YOLO data set, folders `images` and `masks`, or GDXray's Welding or Castings"
@@ -37,10 +37,15 @@ def add(commands: Commands) -> None:
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="For the model and its checkpoints")
     add_options(sub, FilmTraining)
 
+    sub = commands.add("train outline", "radiograph_training.train_outline", "Train the network that outlines flaws")
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="For the model and its checkpoint")
+    add_options(sub, OutlineTraining)
+
     sub = commands.add("eval films", "radiograph_training.evaluate_films", "Score the film network and the sizing")
     sub.add_argument("films", type=Path, metavar="DIR", help=_MARKED)
     sub.add_argument("--split", default="val", help="Which split of a YOLO data set (default: val)")
     sub.add_argument("--model", type=Path, metavar="FILE", help="Your own network, from `weld train films`")
+    add_options(sub, FilmScoring)
     add_json(sub)
 
     sub = commands.add("train fuzzy", "radiograph_training.train_fuzzy", "Learn fuzzy rules from a few dozen flaws")

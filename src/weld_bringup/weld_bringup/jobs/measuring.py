@@ -11,6 +11,7 @@ from weld_core.errors import InputError
 from weld_core.settings import Scale
 from weld_detectors.sizing import grow_region
 from weld_radiography.ct_part import find_part
+from weld_radiography.outlines import shipped_outliner
 from weld_radiography.reading import read_picture
 
 
@@ -32,7 +33,7 @@ def measure(
         if part and part.outline and part.surrounds(box):
             region = grow_region(part.excess, box)
         else:
-            region = grow_region(picture.pixels, box, shadow=True)
+            region = shipped_outliner().region(picture.pixels, box)
         measured.append(
             {
                 f"{name}_{unit}": round(getattr(region, name) * factor**power, 3) if region else None

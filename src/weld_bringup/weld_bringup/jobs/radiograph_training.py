@@ -9,13 +9,13 @@ import numpy as np
 from tqdm import tqdm
 
 from weld_bringup.commands.options import chosen
-from weld_core.radiograph_settings import Exposures, FilmTraining, FuzzyTraining
+from weld_core.radiograph_settings import Exposures, FilmScoring, FilmTraining, FuzzyTraining, OutlineTraining
 from weld_core.settings import Detecting
 
 
 def _print(scores: dict[str, float], as_json: bool) -> int:
     scores = {name: round(value, 4) for name, value in scores.items()}
-    print(json.dumps(scores) if as_json else "\n".join(f"{name:<28} {value}" for name, value in scores.items()))
+    print(json.dumps(scores) if as_json else "\n".join(f"{name:<32} {value}" for name, value in scores.items()))
     return 0
 
 
@@ -40,16 +40,29 @@ def train_films(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def train_outline(arguments: argparse.Namespace) -> int:
+    from weld_train.films import outline_training
+
+    path = arguments.out / "outline.onnx"
+    _print(outline_training.train_outline(chosen(OutlineTraining, arguments).steps, path), False)
+    print(path)
+    return 0
+
+
 def evaluate_films(arguments: argparse.Namespace) -> int:
     from weld_radiography.films import FilmDetector, shipped_detector
-    from weld_train.films.film_scoring import boxes_found, film_precision, marked_scores
+    from weld_radiography.outlines import Outliner, shipped_outliner
+    from weld_train.films.film_scoring import boxes_found, film_precision, marked_scores, sizing_scores
     from weld_train.films.film_sets import read_films, read_marked
 
     detector = FilmDetector(arguments.model) if arguments.model else shipped_detector()
     if (arguments.films / "data.yaml").is_file():
         items = read_films(arguments.films, arguments.split)
         return _print({"images": len(items)} | film_precision(items, boxes_found(detector, items)), arguments.json)
-    return _print(marked_scores(detector, read_marked(arguments.films), Detecting().min_score), arguments.json)
+    settings, films = chosen(FilmScoring, arguments), read_marked(arguments.films)
+    outliner = Outliner(Path(settings.outline)) if settings.outline else shipped_outliner()
+    scores = marked_scores(detector, films, Detecting().min_score) | sizing_scores(outliner, films, settings.looseness)
+    return _print(scores, arguments.json)
 
 
 def _marked(root: Path) -> Iterator[tuple[np.ndarray, np.ndarray, str]]:

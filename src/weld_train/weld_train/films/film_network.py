@@ -11,7 +11,7 @@ from weld_radiography.labels import FLAW, PORE, PORE_BOX, WHICH
 WIDTHS = (16, 32, 48, 64, 64)
 
 
-def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
+def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
         nn.BatchNorm2d(outputs),
@@ -23,11 +23,11 @@ class FilmNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList(
-            nn.Sequential(_conv(inputs, width, 4, 2), _conv(width, width))
+            nn.Sequential(conv(inputs, width, 4, 2), conv(width, width))
             for inputs, width in zip((3, *WIDTHS[:-1]), WIDTHS, strict=True)
         )
-        self.narrow = nn.ModuleList(_conv(wide, width, 1) for width, wide in pairwise(WIDTHS))
-        self.up = nn.ModuleList(_conv(width, width) for width in WIDTHS[:-1])
+        self.narrow = nn.ModuleList(conv(wide, width, 1) for width, wide in pairwise(WIDTHS))
+        self.up = nn.ModuleList(conv(width, width) for width in WIDTHS[:-1])
         self.where = nn.Conv2d(WIDTHS[0], WHICH.start, 1)
         self.which = nn.Conv2d(WIDTHS[2], WHICH.stop - WHICH.start, 1)
         self.where.bias.data[[PORE, FLAW]] = -4.0

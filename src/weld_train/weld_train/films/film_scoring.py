@@ -7,15 +7,20 @@ import cv2
 import numpy as np
 
 from weld_core.detections import Detections
-from weld_detectors.sizing import grow_region
+from weld_detectors.sizing import Region, grow_region
 from weld_io.labels.yolo import LabelledImage
 from weld_radiography.films import Film, FilmDetector
+from weld_radiography.outlines import Outliner
 from weld_radiography.reading import read_picture
 from weld_train.films.film_sets import MarkedFilm
 from weld_train.photos.scoring import average_precision
 
 #: Marked flaws that are shorter than this many pixels need not be found.
 SMALLEST = 10
+#: A loose box stands off each side of a marked flaw by a share of it, and by at least this many pixels.
+_LEAST_MARGIN = 4
+#: The plane fit's threshold, as a share of the peak.
+_PLANE_LEVEL = 0.2
 
 
 def boxes_found(detector: FilmDetector, items: Sequence[LabelledImage]) -> list[Detections]:
@@ -36,7 +41,7 @@ def film_precision(items: Sequence[LabelledImage], found: Sequence[Detections]) 
 
 def marked_scores(detector: FilmDetector, films: Sequence[MarkedFilm], min_score: float) -> dict[str, float]:
     """A call is a pore's box or another flaw's outline. It is right, and finds a flaw, if it covers a marked pixel."""
-    found, right, errors = [], [], []
+    found, right = [], []
     for marked in films:
         pixels = read_picture(marked.path).pixels
         flaws, film = marked.flaws(pixels.shape), Film.of(pixels)
@@ -50,15 +55,12 @@ def marked_scores(detector: FilmDetector, films: Sequence[MarkedFilm], min_score
             touched = set(under[mask > 0].tolist()) - {0}
             right.append(bool(touched))
             covered |= touched
-        for number, points in _flaws(flaws).items():
-            found.append(number in covered)
-            errors.append(_length_error(pixels, points))
+        found += [number in covered for number in _flaws(flaws)]
     return {
         "flaws": len(found),
         "found": float(np.mean(found or 0)),
         "calls": len(right),
         "right": float(np.mean(right or 0)),
-        "median_length_error": float(np.median(errors or 0)),
     }
 
 
@@ -70,11 +72,45 @@ def _flaws(flaws: np.ndarray) -> dict[int, np.ndarray]:
     return {number: mine for number, mine in each.items() if np.ptp(mine, axis=0).max() + 1 >= SMALLEST}
 
 
-def _length_error(pixels: np.ndarray, points: np.ndarray) -> float:
-    """In a box that is loose by a quarter of the flaw on each side, and by at least 4 px. Nothing found counts as 1."""
-    low, high = points.min(0), points.max(0) + 1
-    margin = np.maximum((high - low) / 4, 4)
-    region = grow_region(
-        pixels, np.r_[low - margin, high + margin].clip(0, np.tile(pixels.shape[::-1], 2)), shadow=True
-    )
-    return abs(region.length / (max(cv2.minAreaRect(points)[1]) + 1) - 1) if region else 1.0
+def sizing_scores(outliner: Outliner, films: Sequence[MarkedFilm], looseness: float) -> dict[str, float]:
+    """Each marked flaw is sized in a box that is loose by this share of it on each side."""
+    errors = []
+    for marked in films:
+        pixels = read_picture(marked.path).pixels
+        for points in _flaws(marked.flaws(pixels.shape)).values():
+            low, high = points.min(0), points.max(0) + 1
+            margin = np.maximum((high - low) * looseness, _LEAST_MARGIN)
+            box = np.r_[low - margin, high + margin].clip(0, np.tile(pixels.shape[::-1], 2))
+            mask = np.zeros((high - low)[::-1], bool)
+            mask[*(points - low).T[::-1]] = True
+            errors.append(length_errors(outliner, pixels, box, mask))
+    return median_errors(errors)
+
+
+def length_errors(outliner: Outliner, pixels: np.ndarray, box: np.ndarray, mask: np.ndarray) -> dict[str, float]:
+    """Each method's error, as a share of the length of the flaw in `mask`. Nothing found counts as 1."""
+    length = Region.of(mask, np.zeros(2), 1).length
+    regions = {
+        "": outliner.region(pixels, box),
+        "_by_growing": grow_region(pixels, box, shadow=True),
+        "_by_plane_fit": _below_plane(pixels, box),
+    }
+    return {method: abs(region.length / length - 1) if region else 1.0 for method, region in regions.items()}
+
+
+def median_errors(errors: Sequence[dict[str, float]]) -> dict[str, float]:
+    methods = errors[0] if errors else ()
+    return {f"median_length_error{method}": float(np.median([each[method] for each in errors])) for method in methods}
+
+
+def _below_plane(pixels: np.ndarray, box: np.ndarray) -> Region | None:
+    """The plain baseline: less a plane through the box's rim, the flaw is the largest part over a threshold."""
+    x0, y0, x1, y1 = np.round(box).astype(int)
+    patch = cv2.GaussianBlur(pixels[y0:y1, x0:x1].astype(np.float32), (0, 0), 1)
+    rim = np.ones(patch.shape, bool)
+    rim[2:-2, 2:-2] = False
+    terms = np.dstack([*np.indices(patch.shape), np.ones(patch.shape)])
+    contrast = patch - terms @ np.linalg.lstsq(terms[rim], patch[rim], rcond=None)[0]
+    contrast *= np.sign(contrast.mean())
+    count, parts, stats, _ = cv2.connectedComponentsWithStats((contrast > _PLANE_LEVEL * contrast.max()).view(np.uint8))
+    return Region.of(parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax(), np.array([x0, y0]), 1) if count > 1 else None
