@@ -134,8 +134,10 @@ def _sheet_of(view: View) -> tuple[int, Sheet]:
     trusted = blur(evidence[..., 0], (5, 9)) + 0.05
     sheet.smoothed = smoothed * (share[:, None] * trusted / (trusted + 5) * 20)[..., None]
     sheet.weld = share[:, None] * ([1, view.weld[0] + across, view.weld[1] + across] if view.weld else [0, 0, 0])
+    # The voters do not search a view that shows no weld.
+    searched = bare[STATION // 2 :: STATION] & (view.weld is not None)
     sheet.finest_crack = _moved(
-        np.where(bare[STATION // 2 :: STATION], view.finest_crack.clip(max=99), 99),
+        np.where(searched, view.finest_crack.clip(max=99), 99),
         round(down / STATION),
         round(across / STATION),
         stations,
