@@ -177,6 +177,7 @@ def test_an_unlisted_number_is_said_to_be_so_and_a_repair_is_offered(register, t
     again = register.file(lap("b", weld="W-001R1"))
     assert register.row(again.joint)["remark"] == "W-001R1 is not in the weld list, and it may be a repair of W-001"
     assert register.joint("W-001").verdict == "incomplete"
+    assert [row["weld"] for row in register.summaries(waiting=True)] == ["W-001R1", "W-9"]
     with pytest.raises(InputError, match="not numbered as a repair"):
         register.join("W-001R1", "W-9", "Inspector A")
     assert register.join("W-001R1", "W-001", "Inspector A").verdict == "accept"

@@ -154,6 +154,7 @@ class Joint:
     def row(self) -> Record:
         """Its row in the overview, the queue and the exports: its summary, and what traces it."""
         listed = self.listed or Weld("")
+        to_settle = sum(group.waits for group in self.groups) + (self.is_unlisted and bool(self.offers))
         return self.summary() | {
             "line": self.line,
             "drawing": listed.drawing,
@@ -166,7 +167,7 @@ class Joint:
             "standard": listed.standard,
             "remark": self.naming_remark,
             "other": dict(listed.other),
-            "to_settle": 0 if self.signature else sum(group.waits for group in self.groups),
+            "to_settle": 0 if self.signature else to_settle,
             "to_sign": bool(self.inspections) and not (self.signature or self.unsignable),
         }
 
