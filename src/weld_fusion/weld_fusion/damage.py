@@ -12,9 +12,9 @@ from weld_surface.profile import Profile
 
 #: A hollow is called from this depth, which no welder's stamp reaches, or from this many times the noise.
 SHALLOWEST_GOUGE_MM, _OVER_NOISE = 0.4, 5.0
-#: Its bottom lies at least this far from the toe. That overlaps the undercut's zone, so nothing falls between them.
+#: It lies at least this far from the toe. That overlaps the undercut's zone, so nothing falls between them.
 _NEAREST_MM = TOE_ZONE_MM - 0.4
-#: It is deeper than the steel this far to each side of its bottom, so the outer wall of an undercut is no gouge.
+#: Somewhere it is deeper than the steel this much nearer the toe, so the outer wall of an undercut is no gouge.
 _BOTTOM_MM = 1.6
 #: So much of it, in mm², must be deep enough to call. Wild heights make smaller ones.
 _LEAST_AREA_MM2 = 6.0
@@ -34,9 +34,10 @@ def _hollows(profile: Profile, toe: int) -> Iterator[Finding]:
     beside = profile.beside[toe]
     floor = np.maximum(SHALLOWEST_GOUGE_MM, _OVER_NOISE * beside.noise)
     inside = (BESIDE > _NEAREST_MM) & (beside.band_mm > BESIDE)
-    across = np.ones((1, 2 * round(_BOTTOM_MM / BESIDE_STEP_MM) + 1), np.uint8)
+    steps = round(_BOTTOM_MM / BESIDE_STEP_MM)
+    nearer = cv2.dilate(beside.depth, np.ones((1, steps + 1), np.uint8), anchor=(steps, 0))
     deep = inside & (beside.depth > floor)
-    bottom = deep & (beside.depth >= cv2.dilate(beside.depth, across))
+    bottom = deep & (beside.depth >= nearer)
     hollow = deep | ((BESIDE > _NEAREST_MM) & (beside.depth > SHALLOWEST_GOUGE_MM / 2))
     # The map is cut open where it is quietest, so that a hollow across the datum stays in one piece.
     quiet = int(np.argmin(hollow.sum(1)))

@@ -20,6 +20,8 @@ AVERAGED = 5
 AVERAGED_LONG = 15
 #: An undercut is sought from this far inside a toe to this far outside it.
 _TOE_ZONE_MM = (1.5, TOE_ZONE_MM)
+#: Its outer wall rises within this of that zone.
+_RIM_MM = 1.5
 #: The σ by which the cameras and the pooling blur heights across the weld.
 _BLUR_MM = 0.28
 #: Changes in the cap's height over fewer stations than this are mostly noise.
@@ -227,9 +229,8 @@ def _undercut(height: np.ndarray, parent: np.ndarray, toes: np.ndarray, side: in
     wall = np.maximum.accumulate(np.where(own_half, height, -9)[:, ::side], axis=1)[:, ::side]
     depth = np.minimum(parent - height, 2 * (wall - height))
     # Nor has one that goes on falling beyond the zone, into a gouge.
-    outer_wall = np.maximum.accumulate(np.where(out < _TOE_ZONE_MM[1] + 1.5, height, -9)[:, ::-side], axis=1)[
-        :, ::-side
-    ]
+    zone_and_rim = np.where(out < _TOE_ZONE_MM[1] + _RIM_MM, height, -9)
+    outer_wall = np.maximum.accumulate(zone_and_rim[:, ::-side], axis=1)[:, ::-side]
     depth = np.where(outer_wall > height, depth, 0)
     depth = np.where((out > -_TOE_ZONE_MM[0]) & (out < _TOE_ZONE_MM[1]), depth, 0)
     deepest = depth.argmax(1)

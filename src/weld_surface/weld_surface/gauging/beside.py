@@ -66,7 +66,7 @@ def _usual(relief: np.ndarray) -> np.ndarray:
 
 def _band_mm(shown: np.ndarray) -> float:
     """Only what is hidden all round is taken from the band. Any other patch that is hidden leaves its arc unseen."""
-    if not shown.size:
+    if not shown.any():  # A scan has no pictures, and nor has a lap that is wholly unseen.
         return BAND_MM
     # A stray cell that shows is no steel: a station's steel ends with the last 2 mm that mostly show.
     solid = cv2.blur(shown.astype(np.float32), (5, 5)) > 0.7

@@ -10,6 +10,7 @@ from weld_surface.view import CELL_MM, NARROWEST_BAND_MM
 #: The maps here hold every second cell of a view.
 _STEP_MM = 2 * CELL_MM
 _NARROWEST, _WIDEST = round(4 / _STEP_MM), round(36 / _STEP_MM)
+_LEAST_BAND = round(NARROWEST_BAND_MM / _STEP_MM)
 #: The slope's change at a toe is taken over this many steps each way.
 _KINK_SPAN = 4
 #: A cap that is lower than this, or whose sharper toe has less of a kink, cannot be told from the pipe.
@@ -106,29 +107,30 @@ def bare_steel(section: np.ndarray, weld: tuple[int, int]) -> tuple[int, int]:
 
 
 def _bare_steps(outwards: np.ndarray) -> int:
-    nearest, span = round(NARROWEST_BAND_MM / _STEP_MM), _KINK_SPAN
-    shown = np.flatnonzero(np.isfinite(outwards))
-    if len(shown) <= nearest + span:
-        return min(nearest + span, len(outwards))
+    """How much of a section that runs outwards from a toe is bare steel."""
+    least, shown = _LEAST_BAND + _KINK_SPAN, np.flatnonzero(np.isfinite(outwards))
+    if len(shown) <= least:
+        return min(least, len(outwards))
     heights = np.interp(np.arange(shown[-1] + 1), shown, outwards[shown])
-    return max(min(_foot_of_wall(heights, nearest), _foot_of_ledge(heights, nearest)), nearest + span)
+    # A cover stands over all the steel by the toe, which the outer wall of a gouge does not.
+    rise = heights - heights[_KINK_SPAN:_LEAST_BAND].max()
+    return max(min(_foot_of_wall(rise), _foot_of_ledge(rise)), least)
 
 
-def _foot_of_wall(heights: np.ndarray, nearest: int) -> int:
-    """Where a section first rises more steeply than any hub, or its length if it never does."""
+def _foot_of_wall(rise: np.ndarray) -> int:
+    """Where a section first climbs more steeply than any hub, or its length if it never does."""
     span = _KINK_SPAN
-    steep = heights[span:] - heights[:-span] > _WALL_SLOPE * span * _STEP_MM
-    walls = steep & (heights[span:] > heights[nearest] + _LEDGE_MM)
-    return nearest + int(walls[nearest:].argmax()) if walls[nearest:].any() else len(heights)
+    steep = rise[span:] - rise[:-span] > _WALL_SLOPE * span * _STEP_MM
+    walls = (steep & (rise[span:] > _LEDGE_MM))[_LEAST_BAND:]
+    return _LEAST_BAND + int(walls.argmax()) if walls.any() else len(rise)
 
 
-def _foot_of_ledge(heights: np.ndarray, nearest: int) -> int:
-    """Where a section that has been level all the way steps up to a higher level, or its length if it never does."""
-    rise = heights - np.median(heights[nearest - _KINK_SPAN : nearest + _KINK_SPAN])
-    raised = np.flatnonzero(rise[nearest:] > _LEDGE_MM)
-    if not raised.size or raised[0] < 2 * _KINK_SPAN:
-        return len(heights)
-    edge = nearest + raised[0]
-    before, top = rise[edge - 3 * _KINK_SPAN], rise[edge + _LEDGE_STEPS :][: 2 * _KINK_SPAN]
-    is_ledge = abs(before) < _LEDGE_MM / 3 and top.size > _KINK_SPAN and np.ptp(top) < _LEDGE_MM < top.min()
-    return int(edge) - _KINK_SPAN if is_ledge else len(heights)
+def _foot_of_ledge(rise: np.ndarray) -> int:
+    """Where a section steps up from level steel to a higher level, or its length if it never does."""
+    span, raised = _KINK_SPAN, np.flatnonzero(rise > _LEDGE_MM)
+    if not raised.size or raised[0] < _LEAST_BAND + 2 * span:
+        return len(rise)
+    edge = int(raised[0])
+    before, top = rise[edge - 3 * span], rise[edge + _LEDGE_STEPS :][: 2 * span]
+    is_ledge = abs(before) < _LEDGE_MM and top.size > span and np.ptp(top) < _LEDGE_MM < top.min()
+    return edge - span if is_ledge else len(rise)
