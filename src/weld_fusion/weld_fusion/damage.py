@@ -9,6 +9,7 @@ from weld_core.findings import Finding
 from weld_surface.gauging.beside import BESIDE, BESIDE_STEP_MM
 from weld_surface.gauging.fittings import TOE_ZONE_MM
 from weld_surface.profile import Profile
+from weld_surface.view import BAND_MM
 
 #: A hollow is called from this depth, which no welder's stamp reaches, or from this many times the noise.
 SHALLOWEST_GOUGE_MM, _OVER_NOISE = 0.4, 5.0
@@ -33,7 +34,7 @@ def damage_of(profile: Profile) -> list[Finding]:
 def _hollows(profile: Profile, toe: int) -> Iterator[Finding]:
     beside = profile.beside[toe]
     floor = np.maximum(SHALLOWEST_GOUGE_MM, _OVER_NOISE * beside.noise)
-    inside = (BESIDE > _NEAREST_MM) & (beside.band_mm > BESIDE)
+    inside = (BESIDE > _NEAREST_MM) & (BESIDE < BAND_MM)
     steps = round(_BOTTOM_MM / BESIDE_STEP_MM)
     nearer = cv2.dilate(beside.depth, np.ones((1, steps + 1), np.uint8), anchor=(steps, 0))
     deep = inside & (beside.depth > floor)

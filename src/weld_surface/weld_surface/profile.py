@@ -22,8 +22,8 @@ AVERAGED_LONG = 15
 _TOE_ZONE_MM = (1.5, TOE_ZONE_MM)
 #: Its outer wall rises within this of that zone.
 _RIM_MM = 1.5
-#: The σ by which the cameras and the pooling blur heights across the weld.
-_BLUR_MM = 0.28
+#: The σ by which the short and the long average blur heights across the weld, and by which the cameras do.
+_ACROSS_MM, _CAMERA_BLUR_MM = {AVERAGED: 0.22, AVERAGED_LONG: 0.35}, 0.17
 #: Changes in the cap's height over fewer stations than this are mostly noise.
 _CALM_STATIONS = 11
 _LEAST_CAP_MM = 0.25
@@ -136,7 +136,7 @@ def usual_sections(sections: np.ndarray, found: np.ndarray) -> np.ndarray:
 
 def gauge(ring: Ring) -> Profile:
     known = ring.sheet.smoothed[..., 0] > 0.01
-    height, variance = pooled_heights(ring.sheet, AVERAGED, 0.22)
+    height, variance = pooled_heights(ring.sheet, AVERAGED, _ACROSS_MM[AVERAGED])
     shown = ring.sheet.weld[:, 0] > 0
     edges = ring.sheet.weld[:, 1:].T / (ring.sheet.weld[:, 0] + 1e-12) * CELL_MM
     edges = np.array([ring_fill(edge, shown) if shown.any() else np.full(ring.stations, Y.mean()) for edge in edges])
@@ -169,10 +169,10 @@ def gauge(ring: Ring) -> Profile:
     across = np.abs(Y - toes.mean(0)[:, None]) / ((toes[1] - toes[0])[:, None] / 2 + 1e-3)
     noise = zone_noise(rounded - parent, smooth(variance, 1, 0.6), (across < 0.7) & known, found, AVERAGED)
     noise = noise.clip(ring.least_noise)
-    sections = in_lanes(smooth(height, 1, 0.35) - parent, toes)
+    sections = in_lanes(height - parent, toes)
     usual = usual_sections(sections, found)
     # A section is its lap's usual one, scaled, plus whatever else stands clear of the noise.
-    rest = cv2.GaussianBlur(sections - usual, (7, 1), 1.6)
+    rest = cv2.GaussianBlur(sections - usual, (9, 1), 2.0)
     sections = usual + rest * (1 - np.exp(-((rest / (2.5 * noise[:, None] + 1e-3)) ** 4)))
     over_mean = sections + in_lanes(parent - (low_side + high_side) / 2, toes)
     top, bottom = over_mean.max(1), over_mean[:, np.abs(LANES - 0.5) < 0.35].min(1)
@@ -183,10 +183,10 @@ def gauge(ring: Ring) -> Profile:
     grooves = []
     for stations, (pooled, predicted) in (
         (AVERAGED, (height, variance)),
-        (AVERAGED_LONG, pooled_heights(ring.sheet, AVERAGED_LONG, 0.22)),
+        (AVERAGED_LONG, pooled_heights(ring.sheet, AVERAGED_LONG, _ACROSS_MM[AVERAGED_LONG])),
     ):
         # Blur has filled a groove by about as much as the same blur would once more.
-        rounding = smooth(pooled, 1, _BLUR_MM) - pooled
+        rounding = smooth(pooled, 1, math.hypot(_ACROSS_MM[stations], _CAMERA_BLUR_MM)) - pooled
         for index, (own, side) in enumerate(((low_side, -1), (high_side, 1))):
             depth, y, zone = _undercut(np.where(sure, pooled, np.maximum(pooled, own)), own, toes, side)
             scatter = zone_noise(pooled - own, predicted, zone & known, found, stations)

@@ -74,7 +74,7 @@ def _solve(terms: np.ndarray, target: np.ndarray, weight: np.ndarray) -> np.ndar
     return np.linalg.solve(weighted @ terms + 1e-9 * np.eye(terms.shape[1]), weighted @ target)
 
 
-def axis_pose(origin: tuple[float, float], yaw: float, pitch: float) -> np.ndarray:
+def axis_pose(origin: np.ndarray, yaw: float, pitch: float) -> np.ndarray:
     """From the axis's x and z at y = 0, and how they change with y."""
     axis = np.array([yaw, 1, pitch]) / np.linalg.norm([yaw, 1, pitch])
     forward = np.cross(axis, [0, 0, 1])

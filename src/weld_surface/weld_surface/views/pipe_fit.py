@@ -66,7 +66,7 @@ def fit_pipe(points: np.ndarray, weld: tuple[float, float] | None, eye: np.ndarr
     radius = float(np.interp(beside, _KNOTS, radii).mean())
     if not (RADII_MM[0] < radius < RADII_MM[1] and facing.any() and np.mean(np.abs(miss[facing]) < 0.6) > 0.4):
         return None
-    origin = np.average(ahead, weights=shares) - yaw * middle, depth - pitch * middle
+    origin = np.array([np.average(ahead, weights=shares) - yaw * middle, depth - pitch * middle])
     return Cylinder(axis_pose(origin, yaw, pitch), radius)
 
 

@@ -1,6 +1,7 @@
 """Where the weld lies across an unrolled piece of surface, and how far the bare steel reaches beside it."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from weld_core.compiled import compiled
 from weld_core.filters import blur, fill_gaps, shrink
@@ -88,7 +89,9 @@ def _likeness(section: np.ndarray, first: int, last: int, first_kink: float, las
 
 
 def _tightened(section: np.ndarray, end: int, inwards: int) -> int:
-    """An end that has no kink may lie out on the pipe."""
+    """An end that has no kink may lie out on the pipe, even as far as the kink of a coating."""
+    level = np.ptp(sliding_window_view(section[end + inwards * 2 :: inwards], 2 * _KINK_SPAN), axis=1) < 2 * _FLAT_MM
+    end += inwards * int(level.argmin())
     slope = (section[end] - section[end - inwards * 2 * _KINK_SPAN]) / (2 * _KINK_SPAN)
     inside = section[end::inwards]
     on_pipe = np.abs(inside - inside[0] - slope * np.arange(len(inside))) < _FLAT_MM
