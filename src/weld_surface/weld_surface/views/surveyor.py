@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from weld_core.errors import InputError
 from weld_core.filters import shrink
@@ -35,6 +36,8 @@ class Surveyor:
             )
         # Freeing one large block makes glibc keep freed memory, not fault it in anew for every map of every view.
         np.empty(30 << 20, np.uint8)
+        # A view's matrices are small. BLAS's threads would spin after each, and take a core from the voters.
+        threadpool_limits(1, "blas")
         self._rig = left, right, mount, right_mount
         #: Why the latest frame that could not be decoded could not.
         self.unreadable: InputError | None = None
