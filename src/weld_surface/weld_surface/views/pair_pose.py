@@ -37,6 +37,8 @@ _SPEED = 0.1
 _ALONG = np.radians(25)
 #: How far out a turn that was read from the pictures may be, as a share of it: by their rows, and by the stand-off.
 _ROWS_ERROR, _RANGE_ERROR = 0.5, 0.005
+#: Travel across the baseline of this share of its length changes that length by 0.5 %.
+_HARMLESS_ACROSS = 0.1
 
 
 class UnusableError(Exception):
@@ -69,7 +71,7 @@ class PairPose:
     @property
     def harmless_travel_mm(self) -> float:
         """How much travel the pictures may seem to show at a standstill, before sizes are in doubt."""
-        return 1000 * self._baseline_m * (ROCKING if self._along else 0.1)
+        return 1000 * self._baseline_m * (ROCKING if self._along else _HARMLESS_ACROSS)
 
     def rectifier(self, keyframe: Keyframe, images: tuple[np.ndarray, np.ndarray], pipe: Cylinder | None) -> Rectifier:
         """`images` are the left one in colour and the right one in grey."""
