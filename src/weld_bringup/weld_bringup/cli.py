@@ -1,5 +1,6 @@
 """The `weld` command. Nothing heavy is imported until a job runs."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -31,6 +32,7 @@ def all_commands() -> Commands:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # With Numba loaded, each full collection takes 70 ms.
+    atexit.register(gc.freeze)  # Or the interpreter makes several on its way out.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be valid text.
     arguments = all_commands().root.parse_args(argv)
