@@ -130,7 +130,8 @@ class VotingNode(WeldNode):
             lap.latest = stretch
         lap.ballots, lap.stretches = [], []
         if lap.latest:
-            self._tell_missing(judge.missing(lap.latest.views - _BEHIND))
+            if not joint.replay_of:  # A replay waits for its voters.
+                self._tell_missing(judge.missing(lap.latest.views - _BEHIND))
             if self.watched:
                 self.show(joint, judge.provisional(lap.latest.layout), lap.latest)
 

@@ -212,6 +212,8 @@ def _flying(launch: str, values: _Arguments, others: OtherDrivers) -> list[Proce
 def _environment(values: _Arguments, replay: bool, share: Path) -> dict[str, str]:
     """Traffic stays on this machine unless the user names a peer or the subnet. The user's other variables are kept."""
     wanted = {"OPENBLAS_NUM_THREADS": "1"}
+    if values.switch("one_process"):  # By default, glibc keeps each thread's freed memory for that thread alone.
+        wanted["MALLOC_ARENA_MAX"] = "1"
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
         wanted["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share / "launch" / "fastdds.xml")
     if replay:  # A domain of its own, so that it mixes with no live trolley.

@@ -25,6 +25,8 @@ BALLOT = "weld_interfaces/msg/Ballot"
 _YELLOW = (0, 220, 255)
 #: A view waits for as long as it may lie in a detector's queue. It may have a copy, and so two answers.
 _KEPT_ANSWERS = 2 * QUESTION_DEPTH
+#: A view that every voter has answered is let go after this many more, to save memory.
+_KEPT_ANSWERED = 4
 
 T = TypeVar("T")
 
@@ -80,6 +82,9 @@ class MeasureNode(WeldNode):
         copy, view = self._copy, value_of(View, message)
         is_its_copy = copy is not None and (copy.joint_key, copy.index) == (message.joint_key, view.index)
         question = _Question(message.joint_key, view, copy if is_its_copy else None)
+        for old in list(self._questions.values())[:-_KEPT_ANSWERED]:
+            if all(self._has_answered(voter, old) for voter in VOTERS):
+                del self._questions[old.view.stamp_ns]
         _keep(self._questions, view.stamp_ns, question, QUESTION_DEPTH)
         for voter in VOTERS:
             self._vote(voter, question)
@@ -98,9 +103,12 @@ class MeasureNode(WeldNode):
             if stamp_ns in question.stamps:
                 self._vote(voter, question)
 
+    def _has_answered(self, voter: str, question: _Question) -> bool:
+        return all(stamp_ns in self._answers[voter] for stamp_ns in question.stamps)
+
     def _vote(self, voter: str, question: _Question) -> None:
         view, copy, answers = question.view, question.copy, self._answers[voter]
-        if not all(stamp_ns in answers for stamp_ns in question.stamps):
+        if not self._has_answered(voter, question):
             return
         calls, size = answers[view.stamp_ns], view.colour.shape[1::-1]
         if (calls.boxes[:, :2] > size).any() or (calls.boxes[:, 2:] < 0).any():
