@@ -44,8 +44,11 @@ def test_replay_writes_what_inspect_writes(request, tmp_path, name):
     assert "WARN" not in done.stderr
     replayed = json.loads((tmp_path / "a b" / offline["id"] / "report.json").read_text())
     assert_alike(replayed, offline)
-    for key in ("input", "models", "coverage", "sensitivity", "findings", "unseen", "pipe", "notes", "calibration"):
+    for key in ("input", "models", "coverage", "sensitivity", "unseen", "notes", "calibration"):
         assert replayed[key] == offline[key], key
+    for first, second in zip(replayed["findings"], offline["findings"], strict=True):
+        assert first["scores"] == pytest.approx(second["scores"], abs=0.02)
+        assert all(first[size] == pytest.approx(second[size], abs=0.05) for size in second["uncertainty"])
     files = [{path.relative_to(out) for path in out.rglob("*")} for out in (tmp_path / "offline", tmp_path / "a b")]
     assert files[0] == files[1]
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -44,7 +45,9 @@ def _qos(depth: int, latched: bool, reliable: bool = True) -> QoSProfile:
 class Outlet:
     def __init__(self, node: Node, msgtype: str, topic: str, qos: QoSProfile) -> None:
         self._kind = interface(msgtype)
-        self.publisher = node.create_publisher(self._kind, topic, qos)
+        # rclpy's own warnings about QoS cost time in every turn of the executor. `weld doctor` names a mismatch.
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        self.publisher = node.create_publisher(self._kind, topic, qos, event_callbacks=quiet)
         self.count = 0
 
     @property
@@ -68,8 +71,9 @@ class Inlet:
 
     def switch(self, on: bool) -> None:
         if on and not self._subscription:
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
             self._subscription = self._node.create_subscription(
-                self._kind, self.topic, self._hear, self.qos, raw=self._raw
+                self._kind, self.topic, self._hear, self.qos, raw=self._raw, event_callbacks=quiet
             )
         elif self._subscription and not on:
             self._node.destroy_subscription(self._subscription)
