@@ -31,8 +31,10 @@ replay:
 	@test -f install/local_setup.bash || { echo "run make ros first" >&2; exit 2; }
 	@source ros/env.sh && weld launch replay rviz:=false one_process:=true "bag:=$$BAG" "out:=$$OUT" "wall:=$$WALL" "standard:=$$STANDARD"
 
+# A lap in real time needs both cores to itself.
 test-ros: ros
-	source ros/env.sh && python -m pytest test/ros
+	source ros/env.sh && python -m pytest test/ros -m "not real_time" --numprocesses 2
+	source ros/env.sh && python -m pytest test/ros -m real_time
 
 setup: $(VENV)/installed-$(EXTRAS)
 

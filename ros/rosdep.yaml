@@ -17,6 +17,8 @@ python3-pydicom-pip:
   ubuntu: {pip: {packages: [pydicom]}}
 python3-segno-pip:
   ubuntu: {pip: {packages: [segno]}}
+python3-threadpoolctl-pip:
+  ubuntu: {pip: {packages: [threadpoolctl]}}
 python3-tifffile-pip:
   ubuntu: {pip: {packages: [tifffile]}}
 python3-velodyne-decoder-pip:

@@ -30,7 +30,7 @@ def needs(extras):
     for extra in extras.split(","):
         for each in project["optional-dependencies"][extra]:
             yield from needs(each[len("weld["):-1]) if each.startswith("weld[") else [each]
-print(*project["dependencies"], *needs(os.environ["ROS_EXTRAS"]), "pytest", "setuptools<80", sep="\n")
+print(*project["dependencies"], *needs(os.environ["ROS_EXTRAS"]), "pytest", "pytest-xdist", "setuptools<80", sep="\n")
 print(*(f"colcon-{name}" for name in "core ros cmake python-setup-py recursive-crawl bash package-selection output".split()), sep="\n")
 PY
     if [[ -f $jazzy ]]; then

@@ -22,7 +22,9 @@ os.environ.update(discovery_environment("localhost"))
 os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
     Path(get_package_share_directory("weld_bringup"), "launch", "fastdds.xml")
 )
-_DOMAINS = itertools.cycle(range(20 + os.getpid() % 40, 100))
+#: Two workers of pytest-xdist take the even and the odd ones.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_DOMAINS = itertools.cycle(range(20 + os.getpid() % 20 * 2 + _WORKER, 100, 2))
 
 
 class Probe(ExitStack):

@@ -15,6 +15,7 @@ from weld_bringup.crew.playback import RecordedLap
 from weld_core.clock import stamp_now
 
 
+@pytest.mark.real_time
 def test_a_joint_is_started_by_ros_and_stopped_on_the_page(tmp_path):
     recording = RecordedLap(sound_bag("short"))
     with Probe() as probe:

@@ -14,6 +14,7 @@ from rclpy.action import ActionClient
 
 from weld_ros.values import interface
 
+pytestmark = pytest.mark.real_time
 EXAMPLES = Path(__file__).parents[2] / "examples"
 INSPECT = interface("weld_interfaces/action/InspectJoint")
 

@@ -62,6 +62,7 @@ def test_a_replay_that_cannot_be_done_says_why_and_ends(flawed_bag, tmp_path, ba
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.real_time
 @pytest.mark.parametrize(("reliable", "one_process"), [("true", "true"), ("false", "false")])
 def test_live_laps_in_a_namespace(flawed_bag, tmp_path, reliable, one_process):
     with Probe("rig1") as probe:
@@ -111,6 +112,7 @@ def test_live_laps_in_a_namespace(flawed_bag, tmp_path, reliable, one_process):
         assert (live["recorded"]["clock"], offline["recorded"]["verified"]) == ("workstation", False)
 
 
+@pytest.mark.real_time
 def test_a_detector_that_dies_mid_lap_forbids_accept_and_comes_back(sound_bag, tmp_path):
     with Probe() as probe:
         results, rings = probe.listen(*RESULT), probe.listen("sensor_msgs/PointCloud2", "lap/ring")
@@ -122,6 +124,7 @@ def test_a_detector_that_dies_mid_lap_forbids_accept_and_comes_back(sound_bag, t
     assert probe.has_said("voting", "the contour voter is down")
 
 
+@pytest.mark.real_time
 def test_an_imu_that_stops_is_named_and_the_verdict_is_still_right(tmp_path, monkeypatch):
     lap = SimulatedLap(scenario(fps=4))
     entries = lap._entries

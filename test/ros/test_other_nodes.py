@@ -10,11 +10,12 @@ import yaml
 
 from laps import scenario
 from weld_core.clock import stamp_now
+from weld_core.detections import Detections
 from weld_core.frames import FACING_THE_PIPE, Mounts
 from weld_core.samples import Mount
 from weld_io.bags.reader import Bag
 from weld_io.conversion import messages
-from weld_io.conversion.detection_messages import DETECTIONS
+from weld_io.conversion.detection_messages import DETECTIONS, detections_fields
 from weld_io.laps.lap_mounts import recorded_mounts
 from weld_sim.lap import SimulatedLap
 
@@ -83,11 +84,13 @@ def test_another_drivers_pictures_are_recorded_as_a_trolleys(tmp_path, name):
 def test_a_detector_that_sees_nothing_cannot_get_a_sound_joint_accepted(sound_bag, tmp_path):
     with Probe() as probe:
 
-        def answer_nothing(image):
-            probe.publish(DETECTIONS, "detections/contour", {"header": image.header})
+        def answer_blindly(image):
+            everywhere = Detections.of([((0, 0, image.width, image.height), 0.01, "crack")])
+            header = messages.header_fields(messages.stamp_of(image), "pipe")
+            probe.publish(DETECTIONS, "detections/contour", detections_fields(header, everywhere))
 
         probe.publish(DETECTIONS, "detections/contour", {})
-        probe.listen(messages.IMAGE, "detections/views/image", answer_nothing)
+        probe.listen(messages.IMAGE, "detections/views/image", answer_blindly)
         options = {"own_voters": "contour", "one_process": "true", "rviz": "false"}
         replay = probe.launch("replay", bag=sound_bag, wall=8, weld="0419", out=tmp_path, **options)
         probe.until(lambda: replay.poll() is not None)

@@ -19,6 +19,7 @@ pytest.importorskip("rclpy", reason="ROS is not set up here: run `make test-ros`
 from probe import Probe
 
 
+@pytest.mark.real_time
 def test_a_replayed_flight_gives_what_weld_pipes_gives(tmp_path):
     flight(207, duration_s=4).save(tmp_path / "flight")
     offline = json_lines("pipes", tmp_path / "flight")

@@ -1,6 +1,7 @@
 """The settings that only nodes have. Each is a ROS parameter of the same name."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import asdict, dataclass
 
 from weld_core.errors import InputError
 from weld_core.kinds import VOTERS
@@ -10,6 +11,8 @@ from weld_core.settings import Settings, setting
 HEADER_PORT = "header"
 #: Left frames that lie farther apart on the pipe than this may not overlap enough to be joined.
 WIDEST_STEP_MM = 25.0
+#: A topic or a namespace.
+ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,12 @@ class OtherDrivers(Settings):
     left_topic: str | None = setting(None, "", str, "The left camera's raw images, if another driver publishes them")
     right_topic: str | None = setting(None, "", str, "The right camera's raw images")
     imu_topic: str | None = setting(None, "", str, "The IMU's samples, if another driver publishes them")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, topic in asdict(self).items():
+            if topic and not ROS_NAME.fullmatch(topic):
+                raise InputError(f"{name} {topic!r} is not the name of a ROS topic")
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def result_fields(register: Register, filed: Filed, record: Record) -> Fields:
     """An inspection's own verdict, and its joint's over all the joint's inspections, repairs and decisions."""
     return {
         "id": filed.folder.name,
-        "line": record.get("line") or "",
+        "line": record["line"] or "",
         "verdict": record["verdict"],
         "joint_verdict": register.verdict(filed.joint),
         "coverage": _scaled(record["coverage"], 1),

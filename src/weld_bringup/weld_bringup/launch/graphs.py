@@ -3,14 +3,13 @@
 import json
 import os
 import random
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from weld_core.errors import InputError
 from weld_core.kinds import VOTERS
-from weld_core.rig_settings import OtherDrivers, OwnVoters
+from weld_core.rig_settings import ROS_NAME, OtherDrivers, OwnVoters
 from weld_ros.environment import REFUSED_STATUS, discovery_environment
 
 RESTART_DELAY_S = 2.0
@@ -150,7 +149,7 @@ def graph(launch: str, given: dict[str, str], share: Path, has_rviz: bool = Fals
     values = _Arguments({name: default for name, (default, _) in ARGUMENTS.items()} | given)
     flying, replay = launch in ("uav", "flight"), launch in ("replay", "flight")
     namespace = values["namespace"].strip("/")
-    if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", namespace, re.ASCII):
+    if namespace and not ROS_NAME.fullmatch(namespace):
         raise InputError(f"namespace {namespace!r} must be words of letters, digits and _, with / between them")
     if launch == "replay":
         values["use_sim_time"] = "true"

@@ -67,8 +67,8 @@ def read_rig(path: Path) -> RigFile:
         devices = CameraRig.of(parameters("cameras")), ImuRig.of(parameters("imu")), GpsRig.of(parameters("gps"))
         panel, recording = PanelRig.of(parameters("crew")), Recording.of(parameters("recorder"))
         return RigFile(*devices, panel, recording, parameters("mounts"), OtherDrivers.of(parameters("drivers")))
-    except AttributeError as error:
-        raise InputError(f"{path}: not a ROS parameter file ({' '.join(str(error).split())})") from None
+    except AttributeError:
+        raise InputError(f"{path}: not a ROS parameter file, which has ros__parameters under each node's name") from None
 
 
 def rig_mounts(vehicle: str, given: Mapping[str, Any]) -> list[Mount]:

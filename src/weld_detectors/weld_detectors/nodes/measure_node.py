@@ -13,7 +13,7 @@ from weld_core.frames import PIPE
 from weld_core.kinds import VOTERS
 from weld_core.settings import Voting
 from weld_detectors.nodes.references_node import QUESTION_DEPTH, VIEWS_TOPIC
-from weld_detectors.voters import ballot_of, measure_view
+from weld_detectors.voters import _FAINT_SHARE, ballot_of, measure_view
 from weld_io.conversion import messages
 from weld_io.conversion.detection_messages import DETECTIONS, VISION_INFO, detections_of
 from weld_ros.base_node import ERROR, VIEW_DEPTH, WeldNode
@@ -117,6 +117,7 @@ class MeasureNode(WeldNode):
         self.trouble(voter, "")
         calls = calls[calls.scores >= self._seen].clipped(*size)
         cracks, on_copy = (copy.cracks, answers[copy.stamp_ns]) if copy else ([], Detections.of([]))
+        on_copy = on_copy[on_copy.scores >= _FAINT_SHARE * self._seen]
         ballot = measure_view(ballot_of(voter, self._models[voter], view, calls, cracks, on_copy), view)
         self._ballots.send(fields_of(ballot, BALLOT) | {"joint_key": question.joint_key})
         if self._pictures[voter].wanted:
