@@ -12,7 +12,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-openpyxl</exec_depend>
-  <exec_depend>python3-plotly</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_fusion</exec_depend>

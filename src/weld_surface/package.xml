@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-threadpoolctl-pip</exec_depend>
   <exec_depend>weld_core</exec_depend>
   <exec_depend>weld_imu_gps</exec_depend>
   <exec_depend>weld_interfaces</exec_depend>

@@ -68,7 +68,9 @@ def read_rig(path: Path) -> RigFile:
         panel, recording = PanelRig.of(parameters("crew")), Recording.of(parameters("recorder"))
         return RigFile(*devices, panel, recording, parameters("mounts"), OtherDrivers.of(parameters("drivers")))
     except AttributeError:
-        raise InputError(f"{path}: not a ROS parameter file, which has ros__parameters under each node's name") from None
+        raise InputError(
+            f"{path}: not a ROS parameter file, which has ros__parameters under each node's name"
+        ) from None
 
 
 def rig_mounts(vehicle: str, given: Mapping[str, Any]) -> list[Mount]:
