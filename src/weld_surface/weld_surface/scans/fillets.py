@@ -24,9 +24,11 @@ _SHOWN_MM = 4.0
 #: A shorter leg cannot be told from a corner that the scanner has rounded.
 _SHORTEST_LEG_MM = 1.5
 #: A lap's edge shows if this much of it is bare, above a toe that is sharper than this.
-_BARE_EDGE_MM, _BARE_TOE_DEG = 0.5, 155.0
+_BARE_EDGE_MM, _BARE_TOE_DEG = 0.8, 155.0
 #: One line wavers more than another if it does so by this factor, and by this much besides.
 _CLEARLY_MORE, _LEAST_WAVER_MM = 1.4, 0.02
+#: A plate's edge wavers by less than this, and a lap's lower toe is seldom outside these angles.
+_STRAIGHT_MM, _PLAIN_TOE_DEG = 0.12, (94, 168)
 
 
 @dataclass(frozen=True)
@@ -130,17 +132,21 @@ def fillets_of(cloud: Cloud, faces: Sequence[Face]) -> list[Fillet]:
 
 
 def _likeliest(readings: Sequence[Fillet]) -> Fillet:
-    """A lap joint whose edge is all weld is a lap joint from below too, with a concave face for a convex one.
+    """A lap joint is a lap joint from below too, with its edge for a toe and a concave face for a convex one.
 
-    But a toe wavers more than a plate's edge does; and where both waver alike, convex is the commoner.
+    But a bare edge makes a toe that is square, and a hidden one makes a toe that is straight. Failing those signs,
+    convex is the commoner.
     """
-    wavers = [_waver(each) for each in readings]
-    clearly = _CLEARLY_MORE * min(wavers) + _LEAST_WAVER_MM
-    odds = [
-        (each.shows_edge, waver > clearly, np.nanmedian(each.sections.convexity - each.sections.concavity))
-        for each, waver in zip(readings, wavers, strict=True)
-    ]
-    return readings[odds.index(max(odds))]
+    straightest = min(map(_waver, readings))
+
+    def odds(fillet: Fillet) -> tuple[bool, bool, float]:
+        sections = fillet.sections
+        toe_deg = np.nanmedian(sections.toe_angle[0])
+        wavers = straightest < _STRAIGHT_MM and _waver(fillet) > _CLEARLY_MORE * straightest + _LEAST_WAVER_MM
+        bulge = np.nanmedian(sections.convexity - sections.concavity)
+        return _PLAIN_TOE_DEG[0] < toe_deg < _PLAIN_TOE_DEG[1], wavers, bulge
+
+    return max(readings, key=odds)
 
 
 def _waver(fillet: Fillet) -> float:
