@@ -1,5 +1,6 @@
 """What every node shares: parameters, publishing, listening with the right QoS, and diagnostics."""
 
+import gc
 import os
 import signal
 import sys
@@ -235,6 +236,7 @@ def run(make_nodes: Callable[[], Iterable[WeldNode]]) -> int:
     except (InputError, OSError) as error:
         print(f"weld: {error}", file=sys.stderr)
         return REFUSED_STATUS if isinstance(error, InputError) else 1
+    gc.freeze()  # With Numba loaded, each full collection takes 70 ms, and several are made at exit.
     first, *others = nodes
 
     def interrupt() -> None:

@@ -58,7 +58,8 @@ class MeasureNode(WeldNode):
     def __init__(self) -> None:
         super().__init__("measure")
         cv2.setNumThreads(1)
-        self._seen = self.settings(Voting).seen
+        #: A call under this score counts for nothing, not even as having seen a reference crack.
+        self._faintest = _FAINT_SHARE * self.settings(Voting).seen
         self._copy: _Copy | None = None
         #: Both by stamp.
         self._questions: dict[int, _Question] = {}
@@ -97,6 +98,7 @@ class MeasureNode(WeldNode):
         except InputError as error:
             self.trouble(voter, f"an answer of the {voter} voter is refused: {error}", ERROR)
             return
+        found = found[found.scores >= self._faintest]
         earlier = answers.get(stamp_ns, Detections.of([]))
         _keep(answers, stamp_ns, Detections.joined([earlier, found]), _KEPT_ANSWERS)
         for question in self._questions.values():
@@ -115,9 +117,8 @@ class MeasureNode(WeldNode):
             self.trouble(voter, f"an answer of the {voter} voter is refused: a box lies outside the image", ERROR)
             return
         self.trouble(voter, "")
-        calls = calls[calls.scores >= self._seen].clipped(*size)
+        calls = calls.clipped(*size)
         cracks, on_copy = (copy.cracks, answers[copy.stamp_ns]) if copy else ([], Detections.of([]))
-        on_copy = on_copy[on_copy.scores >= _FAINT_SHARE * self._seen]
         ballot = measure_view(ballot_of(voter, self._models[voter], view, calls, cracks, on_copy), view)
         self._ballots.send(fields_of(ballot, BALLOT) | {"joint_key": question.joint_key})
         if self._pictures[voter].wanted:
