@@ -127,3 +127,9 @@ def test_pipes_keep_their_ids_and_scans_wait_for_their_poses():
     for each, truth in zip(found, truths, strict=True):
         true = next(true for true in truth if same(each.pipes[0].plain(), true))
         assert each.pipes[0].radius == pytest.approx(true["radius"], rel=0.01)
+
+
+def test_no_wide_pipe_is_laid_through_parallel_beams():
+    """A cylinder of 2.7 m radius fits this site's beams, with the true pipe inside it."""
+    radii = [pipe.radius for each in sightings(flight(4102, duration_s=1.5))[0] for pipe in each.pipes]
+    assert radii == pytest.approx([0.28] * 15, abs=0.02)

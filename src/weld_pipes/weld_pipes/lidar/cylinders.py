@@ -10,6 +10,10 @@ from weld_pipes.pipe import Pipe
 
 #: Of more points, a random part is used; and guesses come from the first few of those.
 _MOST_IN_SCAN, _MOST_IN_CLOUD, _POOL = 40_000, 400_000, 6000
+#: A cylinder that is not this many times as wide as the pipe in it may be its lagging or a flange.
+_HIDING_RADII = 3
+#: A pipe at over 30° to it may be a branch on both of its sides.
+_ALONG_COSINE = 0.87
 
 
 def find_pipes(points: np.ndarray, search: PipeSearch | None = None) -> list[Pipe]:
@@ -45,7 +49,16 @@ def follow_pipes(
     work.explore(hint, 16 if number else 120)
     if not any(pipe.proven for pipe in work.pipes):
         work.add_bore()
-    return _ranked(work.pipes, hint)
+    proven = [pipe for pipe in work.pipes if pipe.proven]
+    return _ranked([pipe for pipe in work.pipes if not any(_would_hide(pipe, other) for other in proven)], hint)
+
+
+def _would_hide(pipe: Pipe, other: Pipe) -> bool:
+    """A wide cylinder can be laid through several parallel beams. It is false if a pipe is seen along its inside."""
+    if pipe.inside or pipe.radius < _HIDING_RADII * other.radius:
+        return False
+    along, out = pipe.locate(other.point)
+    return bool(abs(pipe.axis @ other.axis) > _ALONG_COSINE and abs(along) < pipe.length / 2 and out < pipe.radius)
 
 
 def _ranked(pipes: list[Pipe], hint: np.ndarray | None) -> list[Pipe]:
