@@ -21,6 +21,7 @@ from weld_pipes.camera.lens import Lens
 from weld_pipes.camera.segmenter import pipes_in_mask
 from weld_pipes.labels.labeller import THINNED
 from weld_pipes.labels.masks import draw, plain_outline
+from weld_pipes.labels.second_opinion import DISTRUSTED_NOTE
 from weld_pipes.labels.splits import Splits, split_for_flight
 from weld_pipes.pipe import Pipe
 from weld_sim import flight as simulator
@@ -279,6 +280,31 @@ def test_the_leg_beyond_an_elbow_is_labelled_or_its_frame_is_kept_out(tmp_path):
     assert summary["quality"] == pytest.approx(true.mean(), abs=0.04)
     (strict,) = json_lines("label", folder, "--out", tmp_path / "strict", "--min-quality", 0.97)
     assert strict["rejected"]["a bend or a thin pipe is unresolved"] >= 2
+
+
+def labelled(tmp_path, seed):
+    """The summary and the true IoUs of a short flight whose camera is 5°, 5 cm and 50 ms out."""
+    errors = {"mount_error_deg": 5, "mount_shift_m": 0.05, "clock_error_s": 0.05}
+    flight(seed, duration_s=2.5, fps=2, width=640, **errors).save(tmp_path / "flight")
+    (summary,) = json_lines("label", tmp_path / "flight", "--out", tmp_path / "set")
+    return summary, overlaps(tmp_path / "set", tmp_path / "flight")
+
+
+def test_frames_that_lack_a_thin_pipe_are_kept_out(tmp_path):
+    """The LiDAR never resolves one of the pipes, and without it two of the five masks are under 0.65."""
+    summary, true = labelled(tmp_path, 4044)
+    assert summary["rejected"] == {"a bend or a thin pipe is unresolved": 2} and true.min() > 0.7
+
+
+@pytest.mark.parametrize(("seed", "notes"), [(4107, []), (4075, [DISTRUSTED_NOTE])], ids=["segmenter", "floor"])
+def test_no_leg_is_traced_along_a_shadow_or_a_crate(tmp_path, seed, notes):
+    summary, true = labelled(tmp_path, seed)
+    assert summary["labelled"] >= 4 and true.min() > 0.8 and summary["notes"] == notes
+
+
+def test_the_segmenter_confirms_a_camera_whose_pipes_show_only_one_edge(tmp_path):
+    summary, true = labelled(tmp_path, 4007)
+    assert summary["labelled"] == 5 and true.min() > 0.9
 
 
 def with_times(change):

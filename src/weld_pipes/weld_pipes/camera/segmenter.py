@@ -29,10 +29,13 @@ class Segmenter:
         if self._model.metadata.get("task") != "pipe mask":
             raise InputError(f"{model}: not a model from `weld train segmenter`")
 
+    def logits(self, image: np.ndarray) -> np.ndarray:
+        """The log-odds that each pixel of the BGR image shows a pipe."""
+        return cv2.resize(self._model.run(planes(shrunk(image)))[0][0, 0], image.shape[1::-1])
+
     def mask(self, image: np.ndarray) -> np.ndarray:
-        """255 on pipes and 0 elsewhere, in the pixels of the BGR image."""
-        logits = self._model.run(planes(shrunk(image)))[0][0, 0]
-        return cv2.compare(cv2.resize(logits, image.shape[1::-1]), 0.0, cv2.CMP_GT)
+        """255 on pipes and 0 elsewhere."""
+        return cv2.compare(self.logits(image), 0.0, cv2.CMP_GT)
 
 
 def pipes_in_mask(mask: np.ndarray, camera: Camera, radius: float) -> list[Pipe]:

@@ -18,6 +18,13 @@ PLACES = (np.arange(PIECES) + 0.5) / PIECES
 _SHORTEST_PX = 20
 #: In grey levels: the contrast that counts half where the image is smooth.
 _FAINT = 3.0
+#: In radians; see `tolerance_px_of`.
+_TOLERANCE = 0.0025
+
+
+def tolerance_px_of(lens: Lens) -> int:
+    """How far one edge may lie from where the pipe's width puts it."""
+    return max(round(_TOLERANCE * lens.focal), 1)
 
 
 @dataclass(frozen=True)

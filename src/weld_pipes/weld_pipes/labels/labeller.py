@@ -16,8 +16,10 @@ from weld_pipes.camera.lens import Lens
 from weld_pipes.camera.outline import foot_of
 from weld_pipes.flights.flight import Flight, untimed_note
 from weld_pipes.labels.drawing import Drawing, draw_pipes
+from weld_pipes.labels.floor import find_floor
 from weld_pipes.labels.mount_error import SHIFT, TURN, estimate_error, true_time_ns
 from weld_pipes.labels.quality import NO_EDGES
+from weld_pipes.labels.second_opinion import DISTRUSTED_NOTE, agreement_on, opinion_of
 from weld_pipes.labels.site_map import SiteMap
 from weld_pipes.lidar.finder import PipeFinder
 from weld_pipes.pipe import Pipe
@@ -64,10 +66,14 @@ class Labeller:
         #: What the recording lacks, though it can be labelled.
         self.notes = [untimed_note(untimed, len(sightings))] if untimed else []
         self._map = SiteMap(sightings)
-        error = estimate_error(self._calibration_images(len(sightings)), self._view, self._lens)
+        images = self._calibration_images(len(sightings))
+        error, on_edges = estimate_error(images, self._view, self._lens)
+        agreement = agreement_on([(stamp, image, self._view(stamp, error)[0]) for stamp, image in images], self._lens)
+        self._matched, self._segmenter_trusted = on_edges or agreement.camera_matched, agreement.trusted
         #: See `mount_error`.
-        self.error = np.zeros(7) if error is None else error
-        self._matched = error is not None
+        self.error = error if self._matched else np.zeros(7)
+        if images and self._matched and not agreement.trusted:
+            self.notes.append(DISTRUSTED_NOTE)
 
     def _calibration_images(self, scans: int) -> list[tuple[int, np.ndarray]]:
         """Stamped images that are spread evenly over the times when pipes were seen."""
@@ -150,7 +156,10 @@ class Labeller:
         if not self._matched:
             return Label(frame, image, "the camera cannot be matched to the LiDAR")
         sighted = self._seen(frame.stamp_ns, self.error, from_odom)
-        drawing = draw_pipes(sighted, image, _moved(np.concatenate(scans), from_odom), self._lens)
+        opinion = opinion_of(image) if self._segmenter_trusted else None
+        returns = _moved(np.concatenate(scans), from_odom)
+        floor = find_floor(returns, up=from_odom[:3, 2])
+        drawing = draw_pipes(sighted, image, returns, self._lens, floor, opinion)
         if drawing is None:
             return Label(frame, image, "no pipe in view")
         if drawing.risks.without_edges > _MOST_WITHOUT_EDGES:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from weld_pipes.camera.lens import Lens
-from weld_pipes.labels.edges import PIECES, EdgeStrip, find_edges, line_scores, strip_of
+from weld_pipes.labels.edges import PIECES, EdgeStrip, find_edges, line_scores, strip_of, tolerance_px_of
 from weld_pipes.pipe import Pipe
 
 #: The pipes in the camera's frame, for an image's stamp and an error; then that frame's turning and moving rates.
@@ -32,8 +32,8 @@ def true_time_ns(stamp_ns: int, error: np.ndarray) -> int:
     return stamp_ns + round(error[DELAY] * 1e9)
 
 
-def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens: Lens) -> np.ndarray | None:
-    """From a few stamped images, spread over the flight; None if no error puts both edges of the pipes on contrast."""
+def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens: Lens) -> tuple[np.ndarray, bool]:
+    """The best error for a few stamped images, and whether it puts both edges of the pipes on contrast."""
 
     def strips(error: np.ndarray) -> list[tuple[np.ndarray, EdgeStrip, np.ndarray]]:
         views = [(image, *view(stamp, error)) for stamp, image in images]
@@ -41,14 +41,14 @@ def estimate_error(images: Sequence[tuple[int, np.ndarray]], view: Viewer, lens:
         return [(image, strip, _slopes(strip, rates, lens)) for image, strip, rates in found if strip]
 
     if not (stated := strips(np.zeros(7))):
-        return np.zeros(7)
+        return np.zeros(7), True
     rivals = [_polish(strips(error), error, 1.0, lens) for error in _search(stated, lens)]
     error = max(rivals, key=lambda rival: rival[1].sum())[0]
     final = strips(error)
     error, support = _polish(final, error, 0.7, lens)
     # One edge can be matched to any line, so it is the weaker that counts.
     clear = np.array([strip.clear.mean(1).min() for _, strip, _ in final])
-    return error if support.size and support.min(1).sum() >= _LEAST_SUPPORT * clear.sum() else None
+    return error, bool(support.size and support.min(1).sum() >= _LEAST_SUPPORT * clear.sum())
 
 
 def _slopes(strip: EdgeStrip, rates: np.ndarray, lens: Lens) -> np.ndarray:
@@ -92,7 +92,7 @@ def _polish(
     """A better error, from the edges within `degrees` of where this one puts them, and each edge's support."""
     if not strips:
         return error, np.empty((0, 2))
-    reach, tolerance_px = max(round(np.radians(degrees) * lens.focal), 2), max(round(lens.focal / 400), 1)
+    reach, tolerance_px = max(round(np.radians(degrees) * lens.focal), 2), tolerance_px_of(lens)
     edges = [find_edges(strip, image, reach, tolerance_px) for image, strip, _ in strips]
     offsets, support = np.ravel([each[0] for each in edges]), np.repeat([each[1] for each in edges], 2)
     slopes, step = np.concatenate([each.reshape(4, 7) for *_, each in strips]), np.zeros(7)

@@ -1,7 +1,8 @@
 """Predicting a mask's IoU with the truth, from what the mask rests on.
 
 Each risk is an area of the image that may be labelled wrongly. Its weight is the share of such an area that was wrong
-on 150 rendered flights (`--seed 3000 --flights 80` and `--seed 3100 --flights 70`), by least squares and rounded.
+on rendered flights (150 from `--seed 3000` and 200 from `--seed 4000`), by least squares and rounded. The weights of
+the segmenter's two objections are then raised, as far as keeping over nine frames in ten allows.
 """
 
 from dataclasses import dataclass
@@ -20,9 +21,13 @@ class Risks:
     unproven: float
     #: Left out: legs beyond elbows that the image shows too weakly, each scaled by how near it came to being drawn.
     possible_legs: float
-    #: In the mask: legs that were traced in the image, and that the LiDAR has not fitted.
+    #: Left out: thin pipes that only the segmenter sees.
+    missed: float
+    #: In the mask: where the segmenter sees no pipe.
+    disputed: float
+    #: In the mask: legs that were traced in the image, and that neither the LiDAR nor the segmenter confirms.
     traced_legs: float
-    #: In the mask: pipes whose edges the image does not show.
+    #: In the mask: pipes whose edges the image does not show, and that the segmenter does not see.
     without_edges: float
     #: Cut out of the mask, since something stands in front.
     occluded: float
@@ -31,10 +36,11 @@ class Risks:
 
     def _expected_errors(self) -> dict[str, float]:
         return {
-            _UNRESOLVED: 0.35 * self.unproven + 0.85 * self.possible_legs + 0.15 * self.traced_legs,
+            _UNRESOLVED: 0.6 * self.unproven + 0.85 * self.possible_legs + 0.6 * self.missed + 0.15 * self.traced_legs,
             NO_EDGES: 0.3 * self.without_edges,
-            "a pipe is largely hidden": 0.15 * self.occluded,
-            "too little of a pipe is in view": 0.8 * self.sliver,
+            "the segmenter sees no pipe where the mask has one": 0.1 * self.disputed,
+            "a pipe is largely hidden": 0.1 * self.occluded,
+            "too little of a pipe is in view": 0.3 * self.sliver,
         }
 
     @property
