@@ -11,7 +11,7 @@ import pypdfium2
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from browsing import pdf_pages
@@ -45,7 +45,7 @@ def out(tmp_path_factory):
 
 def certificate(folder, name):
     """Its .p12 and .pem files."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    key, now = rsa.generate_private_key(65537, 2048), datetime.now(UTC)
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
     valid = now - timedelta(1), now + timedelta(1)
     made = x509.CertificateBuilder(subject, subject, key.public_key(), 1, *valid).sign(key, hashes.SHA256())

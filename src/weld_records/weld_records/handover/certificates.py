@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding
 from pyhanko.keys import load_certs_from_pemder
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.reader import PdfFileReader
@@ -30,6 +33,19 @@ def _unlogged() -> Iterator[None]:
         logger.setLevel(level)
 
 
+class _Signer(signers.SimpleSigner):
+    """The library loads and checks its key for each signature, which for RSA takes longer than writing the PDF."""
+
+    @cached_property
+    def _key(self) -> Any:
+        return serialization.load_der_private_key(self.signing_key.dump(), password=None)
+
+    def sign_raw(self, data: bytes, digest_algorithm: str) -> bytes:
+        if self.get_signature_mechanism_for_digest(digest_algorithm).signature_algo != "rsassa_pkcs1v15":
+            return super().sign_raw(data, digest_algorithm)
+        return self._key.sign(data, padding.PKCS1v15(), getattr(hashes, digest_algorithm.upper())())
+
+
 class Certificate:
     """A private key and its certificate, from a PKCS #12 file (.p12 or .pfx)."""
 
@@ -42,7 +58,7 @@ class Certificate:
             signer = None
         if signer is None:
             raise InputError(f"{path}: the password is wrong, or it is no PKCS #12 file with a key and a certificate")
-        self._signer = signer
+        self._signer = _Signer(signer.signing_cert, signer.signing_key, signer.cert_registry)
 
     def sign(self, pdf: Path) -> None:
         """In place, as a PAdES signature over the whole file."""

@@ -17,7 +17,7 @@ from weld_records.results.record import Record
 from weld_surface.view import CELL_MM
 
 #: The mesh is most of a joint's size on disk, and is for looking at. relief.png keeps every cell.
-_MESH_COLUMN_MM = 0.6
+_MESH_COLUMN_MM = 0.8
 _MOST_PIXELS = 6.5e6
 #: relief.png counts micrometres from this level; 0 is a cell that was not measured.
 _PARENT_LEVEL = 2**15

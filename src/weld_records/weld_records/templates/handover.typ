@@ -7,8 +7,8 @@
 #set document(title: book.title)
 #set text(size: 9.5pt, font: ("Libertinus Serif", "Noto Sans CJK JP", "DejaVu Sans Mono"), ligatures: false)
 #show heading: set block(above: 1.4em, below: 0.7em)
-// A word that is longer than a cell may break anywhere.
-#show regex("\S{28,}"): word => word.text.clusters().join(box())
+// A word or a code that may be longer than its cell can break anywhere.
+#show regex("\S{28,}|[A-Z0-9_.]{13,}"): word => word.text.clusters().join(box())
 #set page(
   paper: "a4",
   flipped: book.landscape,
