@@ -87,7 +87,7 @@ def _on_pipe(points: np.ndarray, sample: np.ndarray, normals: np.ndarray) -> tup
     x, y, z = ((sample - sample.mean(0)) @ frame).T
     a, b, c = np.linalg.lstsq(np.column_stack([x, z, np.ones_like(x)]), x * x + z * z, rcond=None)[0]
     start = np.array([a / 2, b / 2, np.sqrt(c + (a * a + b * b) / 4)])
-    pipe = fit_cylinder(np.column_stack([x, y, z]), None, start)
+    pipe = fit_cylinder(np.column_stack([x, y, z]), start)
     if pipe is None:
         return None
     x, y, z = pipe.local((points - sample.mean(0)) @ frame).T

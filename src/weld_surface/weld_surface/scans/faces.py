@@ -126,7 +126,7 @@ def _cylinder(rng: np.random.Generator, points: np.ndarray, normals: np.ndarray)
     face = max(guesses, key=lambda guess: guess.holds(points[:_JURY], normals[:_JURY]).sum())
     for _ in range(3):
         members, frame = points[face.holds(points, normals)], frame_about(face.direction)
-        fitted = fit_cylinder((members - face.point) @ frame, None, np.array([0, 0, face.radius]))
+        fitted = fit_cylinder((members - face.point) @ frame, np.array([0, 0, face.radius]))
         if fitted is None:
             return None
         face = Face(face.point + frame @ fitted.pose[:3, 3], frame @ fitted.pose[:3, 1], fitted.radius, members)
