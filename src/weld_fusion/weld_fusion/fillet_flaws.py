@@ -22,6 +22,8 @@ _ONE_LAYER = 0.35
 _GROOVE_MM = 2.5
 #: A pit lies this deep over this area, under what is usual along this stretch of the face.
 _PIT_MM, _PIT_MM2, _PIT_STRETCH_MM = 0.5, 0.6, 11
+#: Fewer points than this may be what is left of a reflection, between scan lines.
+_PIT_POINTS = 7
 
 
 class FilletGauge:
@@ -97,8 +99,11 @@ class FilletGauge:
         usual = np.repeat(running_median(face[::STATION].T, _PIT_STRETCH_MM).T, STATION, axis=0)[: len(face)]
         depth = np.nan_to_num(usual - face)
         _, numbers, blobs, _ = cv2.connectedComponentsWithStats((depth > _PIT_MM).astype(np.uint8))
+        places = np.array([self._fillet.along, self._fillet.places.imag - left * CELL_MM]) // CELL_MM
+        places = places[:, ((places >= 0) & (places < np.array(numbers.shape)[:, None])).all(0)].astype(int)
+        points = np.bincount(numbers[*places], minlength=len(blobs))
         for number, (column, row, columns, rows, cells) in enumerate(blobs[1:].tolist(), 1):
-            if cells * CELL_MM**2 >= _PIT_MM2:
+            if cells * CELL_MM**2 >= _PIT_MM2 and points[number] >= _PIT_POINTS:
                 box = np.array([left + column, row, left + column + columns, row + rows]) * CELL_MM
                 sizes, uncertainties = {"length_mm": max(rows, columns) * CELL_MM}, {"length_mm": 1.0}
                 description = f"a pit {depth[numbers == number].max():.1f} mm deep, or a reflection"
