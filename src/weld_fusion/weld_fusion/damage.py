@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 
 from weld_core.findings import Finding
+from weld_core.kinds import DAMAGE_KINDS
 from weld_surface.gauging.beside import BESIDE, BESIDE_STEP_MM
 from weld_surface.gauging.fittings import TOE_ZONE_MM
 from weld_surface.profile import Profile
 from weld_surface.view import BAND_MM
+from weld_verdict.limits.standard import Standard
 
 #: A hollow is called from this depth, which no welder's stamp reaches, or from this many times the noise.
-SHALLOWEST_GOUGE_MM, _OVER_NOISE = 0.4, 5.0
+_SHALLOWEST_MM, _OVER_NOISE = 0.4, 5.0
 #: It lies at least this far from the toe. That overlaps the undercut's zone, so nothing falls between them.
 _NEAREST_MM = TOE_ZONE_MM - 0.4
 #: Somewhere it is deeper than the steel this much nearer the toe, so the outer wall of an undercut is no gouge.
@@ -27,19 +29,22 @@ _BROAD_MM = 7.0
 _DEPTH_SHARES = {"gouge": 0.08, "dent": 0.25}
 
 
-def damage_of(profile: Profile) -> list[Finding]:
-    return [finding for toe in (0, 1) for finding in _hollows(profile, toe)]
+def damage_of(profile: Profile, standard: Standard) -> list[Finding]:
+    """Where the standard limits their depth, they are called from half that limit at most."""
+    limits = (standard.limit_on(kind) for kind in DAMAGE_KINDS)
+    shallowest = min([_SHALLOWEST_MM, *(limit / 2 for limit in limits if limit)])
+    return [finding for toe in (0, 1) for finding in _hollows(profile, toe, shallowest)]
 
 
-def _hollows(profile: Profile, toe: int) -> Iterator[Finding]:
+def _hollows(profile: Profile, toe: int, shallowest: float) -> Iterator[Finding]:
     beside = profile.beside[toe]
-    floor = np.maximum(SHALLOWEST_GOUGE_MM, _OVER_NOISE * beside.noise)
+    floor = np.maximum(shallowest, _OVER_NOISE * beside.noise)
     inside = (BESIDE > _NEAREST_MM) & (BESIDE < BAND_MM)
     steps = round(_BOTTOM_MM / BESIDE_STEP_MM)
     nearer = cv2.dilate(beside.depth, np.ones((1, steps + 1), np.uint8), anchor=(steps, 0))
     deep = inside & (beside.depth > floor)
     bottom = deep & (beside.depth >= nearer)
-    hollow = deep | ((BESIDE > _NEAREST_MM) & (beside.depth > SHALLOWEST_GOUGE_MM / 2))
+    hollow = deep | ((BESIDE > _NEAREST_MM) & (beside.depth > shallowest / 2))
     # The map is cut open where it is quietest, so that a hollow across the datum stays in one piece.
     quiet = int(np.argmin(hollow.sum(1)))
     hollow, deep, bottom = (np.roll(each, -quiet, axis=0) for each in (hollow, deep, bottom))

@@ -91,7 +91,7 @@ class ShapeGauge:
                 sizes, uncertainties = host.sizes | {"toe_angle_deg": angle}, toe.uncertainties | host.uncertainties
                 excess[index] = replace(host, also=("toe_angle",), sizes=sizes, uncertainties=uncertainties)
             found += [] if hosts else [toe]
-        return found + excess + damage_of(self._profile)
+        return found + excess + damage_of(self._profile, self._standard)
 
     def _is_rim(self, cut: Finding, underfills: Sequence[Finding]) -> bool:
         """Whether a groove is only the edge of a sunken cap. One that is deep enough for a rule to count never is."""

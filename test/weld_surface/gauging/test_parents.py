@@ -104,6 +104,14 @@ def test_each_hollow_is_named_once(extra, expected):
     assert flaws_of(extra) == expected
 
 
+def test_a_limit_on_gouges_has_shallower_ones_called(tmp_path):
+    limits = tmp_path / "limits.yaml"
+    limits.write_text("title: Site\nrules: [{kind: gouge, rule: Gouges, measure: depth_mm, limit: {fixed: 0.25}}]")
+    profile = profile_of(hollow(0.33, 10, 6, 30))
+    shipped, own = (standard_of(Job(wall_mm=8, standard=name)) for name in (None, str(limits)))
+    assert [[flaw.kind for flaw in ShapeGauge(profile, each).findings()] for each in (shipped, own)] == [[], ["gouge"]]
+
+
 def test_only_what_is_hidden_all_round_narrows_the_band():
     def band(hidden):
         return [side.band_mm for side in profile_of(0, hidden).beside]
