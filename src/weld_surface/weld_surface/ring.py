@@ -26,6 +26,8 @@ _SPACING = 0.3
 _CALM_MM = 0.125
 #: The error of a lap's length from scale, and of a view's sagitta in millimetres.
 _SCALE_ERROR, _SAGITTA_ERROR = 0.005, 0.015
+#: A small pipe's flanks turn steeply from the cameras, which puts its radius out by about this much.
+_RADIUS_ERROR_MM = 0.15
 #: The most by which the IMU may misjudge a lap's length.
 _GRAVITY_ERROR = 0.07
 _MOST_WAITING = 60
@@ -203,7 +205,8 @@ class RingBuilder:
 
     def _curvature_error(self) -> float:
         first = self._track.anchors[0]
-        return _SAGITTA_ERROR / (first.length**2 / 8 / first.radius)
+        sagitta = first.length**2 / 8 / first.radius
+        return float(np.hypot(_SAGITTA_ERROR / sagitta, _RADIUS_ERROR_MM / first.radius))
 
     def _fewest_angles(self) -> float:
         return max(len(self._track.anchors) / 5, min(len(self._track.anchors), 2))
@@ -320,4 +323,4 @@ class RingBuilder:
             2 / 3 * np.hypot(*swing[:2]),
             2 / 3 * np.std(curvature - terms @ swing) * np.sqrt(2 / len(turn)),
         )
-        return float(ovality), float(np.sqrt((2.5 * error) ** 2 + (0.1 * ovality) ** 2 + 0.0005**2))
+        return float(ovality), float(np.sqrt((2.9 * error) ** 2 + (0.1 * ovality) ** 2 + 0.0005**2))
