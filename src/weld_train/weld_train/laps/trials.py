@@ -130,6 +130,8 @@ def _specimen(folder: Path, standard: str | None, voters: list[Voter]) -> Outcom
 
 def _joints(settings: Trial) -> list[tuple[Scenario, str]]:
     """Each with what its steel shows before any flaw is drawn."""
+    if settings.fittings != "none" and (settings.skins or settings.flaws == "pairs"):
+        raise InputError("--fittings draws joints and flaws of its own, so it takes no --skins or --flaws")
     if settings.skins:
         return skin_joints(read_skins(Path(settings.skins)), settings.joints, settings.seed, settings.fps)
     seeds = range(settings.seed, settings.seed + settings.joints)
