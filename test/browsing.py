@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from weld_records.pages.review_app import review_server
 
 expect.set_options(timeout=60_000)
+#: Longer than the page takes two presses for one.
+A_MOMENT_MS = 750
 PHONE = {"width": 390, "height": 844}
 #: The height in pixels of the smallest text that is drawn, and of the narrowest picture; and the page's width.
 MEASURE = """() => {

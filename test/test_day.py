@@ -7,12 +7,10 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from browsing import click, drag, fill, opened, pdf_pages, press, served
+from browsing import A_MOMENT_MS, click, drag, fill, opened, pdf_pages, press, served
 from commands import weld
 
 DOCS = Path(__file__).parents[1] / "docs"
-#: Longer than the page takes two presses for one.
-A_MOMENT_MS = 750
 
 
 def follow(step):
@@ -33,6 +31,13 @@ def open_joint(page, address, name, inspector):
     page.keyboard.press("Enter")
 
 
+def settle(page, key):
+    """Press the key on each finding that is for review, and clear each gap that is."""
+    while page.locator("nav a.review").count():
+        page.wait_for_timeout(A_MOMENT_MS)
+        press(page, key if page.get_by_role("button", name="Reject").count() else "e")
+
+
 def test_a_day_from_the_weld_list_to_the_hand_over(browser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "docs").mkdir()
@@ -46,12 +51,11 @@ def test_a_day_from_the_weld_list_to_the_hand_over(browser, tmp_path, monkeypatc
         drag(page, ".picture image", (0.002, 0.1), (0.998, 0.1))
         fill(page, marker1_mm="0", marker2_mm="200", technique="DWSI", iqi_seen="W13")
         press(page, "Enter")
-        while page.locator("#item.review").count():
-            page.wait_for_timeout(A_MOMENT_MS)
-            press(page, "x" if page.get_by_role("button", name="Reject").count() else "e")
+        settle(page, "x")
         press(page, "s", "RT2 0002", "Enter")
 
         open_joint(page, address, "P-101/W-001", "Şahin")
+        click(page, page.locator("nav a.reject", has_text="Crack"))
         page.keyboard.press("r")
         fill(page, welder="王", procedure="RP-2")
         page.get_by_role("button", name="Tick all").click()
@@ -62,6 +66,7 @@ def test_a_day_from_the_weld_list_to_the_hand_over(browser, tmp_path, monkeypatc
         open_joint(page, address, "P-101/W-001R1", "Şahin")
         press(page, "o", "Enter")
         expect(page.locator("h1")).to_have_text("P-101/W-001")
+        settle(page, "d")
         expect(page.locator("#verdict")).to_have_text("accept")
         press(page, "s", "VT2 0001", "Enter")
 

@@ -5,12 +5,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from browsing import PHONE, click, drag, fill, press
+from browsing import A_MOMENT_MS, PHONE, click, drag, fill, press
 from joints import TWO, decide, films, flaw, lap, photo, signature
 from weld_records.lists.welds import Weld
-
-#: Longer than the page takes two presses for one.
-A_MOMENT_MS = 750
 
 
 def visit(page, address, name="Inspector A", joint=1):
