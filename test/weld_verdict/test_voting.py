@@ -33,6 +33,13 @@ def test_spatter_is_no_vote_for_a_defect():
     assert found == [("crack", "review"), ("spatter", "within_limits")]
 
 
+def test_a_crack_that_runs_into_a_pore_is_of_unsure_length_and_the_pore_is_not():
+    pore = ballot("photo", "porosity"), ballot("contour", "porosity")
+    (alone,), (crack, beside) = findings(*pore), findings(*pore, ballot("surface", "crack", 0.7))
+    assert crack.uncertainties["length_mm"] > crack.sizes["length_mm"] / 2
+    assert beside.uncertainties == alone.uncertainties
+
+
 def test_every_confident_kind_is_a_finding_that_names_the_others():
     found = findings(ballot("photo", "porosity"), ballot("contour", "porosity"), ballot("surface", "crack", 0.7))
     assert [(each.kind, each.overlaps) for each in found] == [("crack", ("porosity",)), ("porosity", ("crack",))]

@@ -65,7 +65,8 @@ def _with_pit(peak: float, uncertainty: np.ndarray, depths: np.ndarray, run: np.
 
     The interval then spans both readings: the hollow's depth with the pit, and without it.
     """
-    pit = depths.take(run, mode="wrap").max() - ring_median(depths, _OVER_PIT).take(run, mode="wrap").max()
+    deepest, lasting = (each.take(run, mode="wrap").max() for each in (depths, ring_median(depths, _OVER_PIT)))
+    pit = peak * (1 - max(lasting, 0) / deepest)
     if len(run) < _OVER_PIT or pit < 1.5 * uncertainty:
         return peak, float(uncertainty)
     return float(peak - pit / 2), float(uncertainty + pit / 2)

@@ -104,6 +104,19 @@ def test_each_hollow_is_named_once(extra, expected):
     assert flaws_of(extra) == expected
 
 
+def test_shine_in_a_third_of_a_view_does_not_split_the_cap():
+    coarse = np.tile(CAP, (60, 1))
+    coarse[20:40] -= 2.5 * np.exp(-((Y - 34) ** 2))
+    assert np.array(find_weld(coarse[:, ::2].astype(np.float32))) * CELL_MM == pytest.approx([29, 43], abs=0.8)
+
+
+def test_a_pit_widens_the_depth_of_the_undercut_that_holds_it():
+    profile = profile_of(hollow(0.8, 1, 2.6, 40) + hollow(1.0, 1, 2.6, 6))
+    (found,) = ShapeGauge(profile, standard_of(Job(wall_mm=8))).findings()
+    depth, uncertainty = found.sizes["depth_mm"], found.uncertainties["depth_mm"]
+    assert 0.5 < depth - uncertainty < 0.8 < 1.6 < depth + uncertainty
+
+
 def test_a_limit_on_gouges_has_shallower_ones_called(tmp_path):
     limits = tmp_path / "limits.yaml"
     limits.write_text("title: Site\nrules: [{kind: gouge, rule: Gouges, measure: depth_mm, limit: {fixed: 0.25}}]")

@@ -58,10 +58,11 @@ def _likeliest_bump(sections: np.ndarray, kinks: np.ndarray, known: np.ndarray) 
         for last in range(first + _NARROWEST, min(first + _WIDEST, count - 2 * span)):
             if not (known[first - span] and known[last + span]):
                 continue
-            score = 0.0
+            # Roots favour what all thirds show. Shine can dig a false valley into one of them.
+            roots = 0.0
             for row in range(len(sections)):
-                score += _likeness(sections[row], first, last, kinks[row, first], kinks[row, last])
-            score /= 1 + ((first + last - count) / 2 * _STEP_MM / _OFF_CENTRE_MM) ** 2
+                roots += np.sqrt(_likeness(sections[row], first, last, kinks[row, first], kinks[row, last]))
+            score = roots**2 / (1 + ((first + last - count) / 2 * _STEP_MM / _OFF_CENTRE_MM) ** 2)
             if score > best:
                 best, ends = score, (first, last)
     return ends

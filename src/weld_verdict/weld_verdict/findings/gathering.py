@@ -20,7 +20,7 @@ _COVERED = 0.5
 #: A sign may lie this many times the usual slack from the flaw that makes it.
 _SIGN_REACH = 5
 #: The share of a mark's length that may belong to a flaw which it overlaps. These kinds cast no such shadow.
-_MERGED_SHARE, _BROAD_KINDS = 0.7, ("excess", "misalignment", "underfill", "toe_angle", "dent")
+_MERGED_SHARE, _BROAD_KINDS = 0.75, ("misalignment", "toe_angle", "dent")
 
 
 def findings_of(evidence: Evidence) -> list[Finding]:

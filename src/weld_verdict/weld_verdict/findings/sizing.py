@@ -18,7 +18,8 @@ _SCALE_SHARE, _TAPER_SHARE = 0.04, 0.07
 _BLURRED_UNDER, _BLUR_SHARE = 8, 0.6
 #: Views lie a little apart, which adds to the span of their sightings. From so many times the slack, that is nothing.
 _LONG = 25
-_ROUND_LABELS = ("porosity", "spatter")
+#: A round flaw has no tapered ends, and an arc strike's scorched rim has no sharp edge at all.
+_END_SHARES = {"porosity": 0.0, "spatter": 0.0, "arc_strike": 0.2}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def measured(sightings: Sequence[Sighting], space: Space) -> Size:
         return Size(box, {}, {})
     length, width = np.max([each.size or (0, 0) for each in sized], axis=0).tolist()
     length = max(length, _pieced_length(sized, space))
-    uncertainty = _length_uncertainty(length, space, tapered=sightings[0].label not in _ROUND_LABELS)
+    uncertainty = _length_uncertainty(length, space, _END_SHARES.get(sightings[0].label, _TAPER_SHARE))
     # Where a sighting could not be measured, the flaw may be as long as its box.
     unmeasured = [_longer_side(each.box) for each in sightings if not each.size]
     least, most = length - uncertainty, max([length + uncertainty, *unmeasured])
@@ -56,10 +57,10 @@ def _pieced_length(sightings: Sequence[Sighting], space: Space) -> float:
     return span if span > _LONG * space.slack else span - 2 * space.slack
 
 
-def _length_uncertainty(length: float, space: Space, tapered: bool) -> float:
+def _length_uncertainty(length: float, space: Space, end_share: float) -> float:
     of_edges = space.resolution + _SCALE_SHARE * length
     of_blur = _BLUR_SHARE * max(_BLURRED_UNDER * space.resolution - length, 0)
-    return float(np.hypot(of_edges, of_blur + tapered * _TAPER_SHARE * length))
+    return float(np.hypot(of_edges, of_blur + end_share * length))
 
 
 def _union(boxes: Sequence[np.ndarray]) -> np.ndarray:
