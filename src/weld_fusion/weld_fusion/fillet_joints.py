@@ -78,10 +78,11 @@ def _moved(finding: Finding, by: float) -> Finding:
 def _notes(fillets: Sequence[Fillet], job: Job) -> Iterator[str]:
     for number, fillet in enumerate(fillets, 1):
         sections = fillet.sections
-        first, second = np.nanmedian(sections.legs, axis=1)
+        # Rounded first as the record is, so that the page gives one figure twice and not two.
+        first, second, throat = np.nanmedian([*sections.legs, sections.throat], axis=1).round(2)
         yield (
             f"Weld {number} is {fillet.name}: legs {first:.1f} and {second:.1f} mm, throat"
-            f" {np.nanmedian(sections.throat):.1f} mm and at least {np.nanmin(sections.throat):.1f} mm;"
+            f" {throat:.1f} mm and at least {np.nanmin(sections.throat).round(2):.1f} mm;"
             f" {sections.gauged.sum() * sections.station_mm:.0f} of {fillet.length:.0f} mm were gauged"
         )
         if not fillet.shows_edge:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from weld_core.settings import MM_PER_UNIT
@@ -23,7 +24,7 @@ def scan_draft(result: CloudResult, provenance: Provenance) -> Draft:
         return Draft(_fillet_record(welds, result, provenance), band_files(band))
     butt = Band.of(welds)
     if butt and not result.coloured:
-        butt = replace(butt, colour=shaded(butt.relief))
+        butt = replace(butt, colour=shaded(cv2.resize(butt.relief, butt.colour.shape[1::-1])))
     return lap_draft(lap_record(welds, provenance) | {"shaded": not result.coloured}, butt)
 
 
