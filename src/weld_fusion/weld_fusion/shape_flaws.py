@@ -26,7 +26,7 @@ NO_WELD = "no weld was found"
 #: The rim of a sunken cap reads as a groove of up to this share of the cap's depth.
 _RIM_SHARE = 0.4
 #: A median over so many stations passes over a pit in a longer hollow.
-_OVER_PIT = 19
+_OVER_PIT = 25
 
 
 def _floor(noise: np.ndarray) -> np.ndarray:
