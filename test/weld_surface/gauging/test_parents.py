@@ -23,6 +23,7 @@ FITTINGS = {
     "plain": 0 * OUT,
     "hub": 0.27 * (OUT - 6).clip(0),
     "steep hub near the toe": 0.58 * (OUT - 2).clip(0),
+    "gentle cone": 0.08 * (OUT - 6).clip(0),
     "cone from the toe": -0.2 * OUT.clip(0),
     "thicker wall": 0.4 * (OUT - 1).clip(0, 6),
     "elbow": COSINE * ((OUT.clip(0) + 7) ** 2 - 49) / 300,

@@ -135,6 +135,10 @@ def _foot_of_ledge(rise: np.ndarray) -> int:
     if not raised.size or raised[0] < _LEAST_BAND + 2 * span:
         return len(rise)
     edge = int(raised[0])
-    before, top = rise[edge - 3 * span], rise[edge + _LEDGE_STEPS :][: 2 * span]
-    is_ledge = abs(before) < _LEDGE_MM and top.size > span and np.ptp(top) < _LEDGE_MM < top.min()
+    before, top = rise[edge - 4 * span : edge - 2 * span], rise[edge + _LEDGE_STEPS :][: 2 * span]
+    if len(top) <= span:
+        return len(rise)
+    # A gentle cone climbs as much before and after as it does at the edge.
+    step = rise[edge + span] - rise[edge - span]
+    is_ledge = max(np.ptp(before), np.ptp(top)) < min(step / 3, _LEDGE_MM) and top.min() > _LEDGE_MM
     return edge - span if is_ledge else len(rise)
