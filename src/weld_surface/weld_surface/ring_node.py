@@ -1,6 +1,5 @@
 """Matches each joint's pictures into views, publishes those as they are placed, and builds its ring from them."""
 
-import time
 from typing import Any
 
 import cv2
@@ -22,8 +21,8 @@ from weld_surface.ring import RingBuilder
 from weld_surface.view import View
 from weld_surface.views.surveyor import warm_up
 
-#: How long a closed joint waits for the last of a stream.
-_PATIENCE_S = 5.0
+#: A closed joint waits so many ticks for the last of a stream. Ticks stop while the node is busy; a clock would not.
+_TICK_S, _PATIENCE_TICKS = 0.5, 10
 _TF_PERIOD_NS = 50_000_000
 
 
@@ -34,7 +33,7 @@ class RingNode(WeldNode):
         warm_up()
         self._gate, self._builder, self._cloud = JointGate(), RingBuilder(), GrowingCloud()
         self._statics: dict[str, Camera | Mount] = {}
-        self._error, self._active_at = "", time.monotonic()
+        self._error, self._idle_ticks = "", 0
         self._radius_m, self._tf_ns, self._hindrance = 0.0, 0, ""
         self._preview = PairPreview(self)
         self._views = self.outlet(VIEW, "lap/views", VIEW_DEPTH)
@@ -52,11 +51,15 @@ class RingNode(WeldNode):
             messages.TIME, "gps/time_reference", lambda message: self._add("time", messages.true_time_of(message)), 100
         )
         StereoInlets(self, self._on_camera)
-        self.every(0.5, self._advance)
+        self.every(_TICK_S, self._tick)
+
+    def _tick(self) -> None:
+        self._idle_ticks += 1
+        self._advance()
 
     def _on_joint(self, joint: JointState) -> None:
         self._gate.announce(joint)
-        self._active_at = time.monotonic()
+        self._idle_ticks = 0
         self._advance()
 
     def _on_mounts(self, message: Any) -> None:
@@ -92,13 +95,9 @@ class RingNode(WeldNode):
                 self._feed(each)
         for sample in self._gate.take():
             self._feed(sample)
-            self._active_at = time.monotonic()
+            self._idle_ticks = 0
         awaited = self._gate.awaited()
-        if (
-            self._gate.joint
-            and awaited is not None
-            and (not awaited or time.monotonic() - self._active_at > _PATIENCE_S)
-        ):
+        if self._gate.joint and awaited is not None and (not awaited or self._idle_ticks > _PATIENCE_TICKS):
             self.trouble(
                 "streams", f"the last joint's {', '.join(awaited)} messages did not all arrive" * bool(awaited)
             )
