@@ -12,7 +12,7 @@ from laps import inspect, kinds, scenario, voters
 from weld_core.findings import Reference, Sighting
 from weld_core.samples import Frame, Imu, Mount
 from weld_core.settings import Job, Voting
-from weld_detectors.voters import measure_view
+from weld_detectors.voters import ballots_on
 from weld_fusion.coverage import coverage_of
 from weld_fusion.departures import departures
 from weld_fusion.judging import Judge
@@ -46,7 +46,7 @@ def views_of(samples, ring=None):
 
 def survey_of(samples):
     ring = RingBuilder()
-    ballots = [measure_view(voter.add(view), view) for view in views_of(samples, ring) for voter in voters()]
+    ballots = [ballot for view in views_of(samples, ring) for ballot in ballots_on(view, voters())]
     return ring.finish(), ballots
 
 

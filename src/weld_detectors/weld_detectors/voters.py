@@ -14,7 +14,7 @@ from weld_detectors.references import with_reference_cracks
 from weld_surface.view import CELL_MM, View
 
 #: At a reference crack, calls are kept down to this share of --seen. They tell a weak voter from a blind one.
-_FAINT_SHARE = 0.3
+FAINT_SHARE = 0.3
 
 
 class Voter:
@@ -26,17 +26,26 @@ class Voter:
         )
         self.sha256 = self._detector.sha256
 
-    def add(self, view: View) -> Ballot:
-        """The voter's calls on the view's weld band, and on a copy with reference cracks, placed on the lap's strip."""
-        copy, cracks = with_reference_cracks(view)
+    def add(self, view: View, tested: tuple[View, list[np.ndarray]] | None = None) -> Ballot:
+        """The voter's calls on the view's band, placed on the lap's strip.
+
+        `tested` is a copy of the view with reference cracks in it, and their boxes.
+        """
+        copy, cracks = tested or (view, [])
         on_copy = self.calls(copy, faint=True) if cracks else Detections.of([])
         return ballot_of(self.name, self.sha256, view, self.calls(view), cracks, on_copy)
 
     def calls(self, view: View, faint: bool = False) -> Detections:
         """Boxes in the view's cells. `faint` ones are wanted on a copy with reference cracks."""
-        min_score = self._min_score * (_FAINT_SHARE if faint else 1)
+        min_score = self._min_score * (FAINT_SHARE if faint else 1)
         found = self._detector.detect_in_view(view, min_score) if view.weld else Detections.of([])
         return found.moved(view.band.start, 0)
+
+
+def ballots_on(view: View, voters: Sequence[Voter]) -> list[Ballot]:
+    """Of a lap's view: each voter's ballot, with its sizes and its test on reference cracks."""
+    tested = with_reference_cracks(view)
+    return [measure_view(voter.add(view, tested), view) for voter in voters]
 
 
 def ballot_of(

@@ -8,7 +8,7 @@ from weld_core.kinds import VOTERS
 from weld_core.samples import Imu, Mount, Sample
 from weld_core.settings import Job, Voting
 from weld_core.threads import cores
-from weld_detectors.voters import Voter, measure_view
+from weld_detectors.voters import Voter, ballots_on
 from weld_fusion.judging import Judge, LapResult
 from weld_imu_gps.lap_angle import LapAngle
 from weld_surface.progress import LapSoFar
@@ -51,11 +51,8 @@ class LapPipeline:
 
     def _look_at(self, views: list[View]) -> None:
         for view in views:
-            self._waiting.append(self._pool.submit(self._ballots, view))
+            self._waiting.append(self._pool.submit(ballots_on, view, self._voters))
             self._collect(leave=_BACKLOG)
-
-    def _ballots(self, view: View) -> list[Ballot]:
-        return [measure_view(voter.add(view), view) for voter in self._voters]
 
     def _collect(self, leave: int) -> None:
         while len(self._waiting) > leave:

@@ -13,7 +13,7 @@ from weld_core.frames import PIPE
 from weld_core.kinds import VOTERS
 from weld_core.settings import Voting
 from weld_detectors.nodes.references_node import QUESTION_DEPTH, VIEWS_TOPIC
-from weld_detectors.voters import _FAINT_SHARE, ballot_of, measure_view
+from weld_detectors.voters import FAINT_SHARE, ballot_of, measure_view
 from weld_io.conversion import messages
 from weld_io.conversion.detection_messages import DETECTIONS, VISION_INFO, detections_of
 from weld_ros.base_node import ERROR, VIEW_DEPTH, WeldNode
@@ -59,7 +59,7 @@ class MeasureNode(WeldNode):
         super().__init__("measure")
         cv2.setNumThreads(1)
         #: A call under this score counts for nothing, not even as having seen a reference crack.
-        self._faintest = _FAINT_SHARE * self.settings(Voting).seen
+        self._faintest = FAINT_SHARE * self.settings(Voting).seen
         self._copy: _Copy | None = None
         #: Both by stamp.
         self._questions: dict[int, _Question] = {}
