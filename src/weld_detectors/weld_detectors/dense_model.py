@@ -8,7 +8,7 @@ import numpy as np
 from weld_core.detections import Detections
 from weld_detectors.scores import Calibration, kinds_of, logit, sigmoid
 from weld_io.onnx_model import OnnxModel, planes
-from weld_surface.view import View
+from weld_surface.view import CELL_MM, View
 
 #: The network takes sides in steps of this many pixels, and marks one cell for every STRIDE each way.
 _SIDE_STEP, STRIDE = 16, 2
@@ -16,6 +16,8 @@ _SIDE_STEP, STRIDE = 16, 2
 _MARKED = {"crack": -1.0, "porosity": -1.0, "spatter": -1.0, "inclusion": -1.0, "arc_strike": -3.5}
 #: A pore that shows plainly reaches this logit.
 _PLAIN_PORE = 3.0
+#: Pores are sought on the cap, and this far beyond where its toes were found.
+_PORES_BEYOND_TOE_MM = 3.0
 #: A call is scored by this many of its best cells, so a smaller mark scores less.
 _BEST_CELLS = {"crack": 16, "porosity": 3, "spatter": 4, "inclusion": 12, "arc_strike": 12}
 #: A crack fades in places: its marks are joined over gaps of this many cells.
@@ -65,7 +67,9 @@ class DenseModel:
 
     def in_view(self, view: View, min_score: float) -> Detections:
         """Boxes in the cells of the view's band. Where it has finer detail, cracks are sought in that too."""
-        found = self.on_steel(view.colour[:, view.band], view.relief).calls(min_score)
+        marks = self.on_steel(view.colour[:, view.band], view.relief)
+        marks.logits["porosity"][:, _on_parent_metal(view)] = _MARKED["porosity"]
+        found = marks.calls(min_score)
         if view.detail is None:
             return found
         fine = self.on_steel(view.detail, cv2.resize(view.relief, None, fx=2, fy=2)).calls(min_score)
@@ -92,6 +96,13 @@ class DenseModel:
         padded = (cv2.copyMakeBorder(each, *spare, cv2.BORDER_REPLICATE) for each in (colour, relief))
         maps = self.model.run(network_input(*padded))[0][0, :, : -(-height // STRIDE), : -(-width // STRIDE)]
         return dict(zip(self.names, maps, strict=True))
+
+
+def _on_parent_metal(view: View) -> np.ndarray:
+    """Which columns of the marks lie where no metal has melted. A dark spot there is no pore, but a shadow or a pit."""
+    columns = np.arange(view.band.start, view.band.stop, STRIDE)
+    first, last = view.weld or (view.band.start, view.band.stop)
+    return np.maximum(first - columns, columns - last) * CELL_MM > _PORES_BEYOND_TOE_MM
 
 
 def _calls(logits: np.ndarray, label: str) -> Detections:
