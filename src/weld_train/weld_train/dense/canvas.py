@@ -10,6 +10,8 @@ from weld_surface.view import CELL_MM
 from weld_train.dense.grounds import Ground, Known
 
 ROWS, COLUMNS = 128, 96
+#: This share of a seam's crops have their middle on the parent metal, up to so far beyond a toe.
+_BESIDE_THE_WELD, _BAND_MM = 0.2, 14.0
 _LINEAR = (np.arange(256, dtype=np.float32) / 255) ** GAMMA
 
 
@@ -21,7 +23,7 @@ class Canvas:
         fine = ground.px_per_cell > 1.5 and rng.random() < 0.12
         self.cell_mm = CELL_MM / 2 if fine else CELL_MM
         #: Whether it has heights, as a view has and a photo has not.
-        self.measured = rng.random() < (0.85 if ground.seam else 0.4)
+        self.measured = rng.random() < (0.85 if ground.seam else 0.5)
         self.flawed, self.unknown = np.zeros((2, len(DENSE_LABELS), ROWS, COLUMNS), bool)
         self.rise_mm = np.zeros((ROWS, COLUMNS), np.float32)
         self.drawn_cracks = np.zeros((ROWS, COLUMNS), bool)
@@ -37,6 +39,8 @@ class Canvas:
             sideways = seam.direction[::-1] * [1, -1]
             middle = seam.start + seam.direction * seam.length * rng.uniform(0.05, 0.95)
             off_px = rng.normal(0, 0.3) * seam.width + rng.normal(0, 12) * px_per_cell
+            if rng.random() < _BESIDE_THE_WELD:
+                off_px = rng.choice([-1, 1]) * (seam.width / 2 + rng.uniform(0, _BAND_MM / CELL_MM) * px_per_cell)
             if rng.random() < 0.85:
                 turn = np.arctan2(*sideways[::-1]) + rng.normal(0, 0.04) + np.pi * rng.integers(2)
             centre = middle + sideways * off_px
@@ -74,7 +78,7 @@ class Canvas:
 
     def place(self, nearest: float, furthest: float) -> np.ndarray:
         """A column and row, this many half-widths of the cap from its centre line, in the crop if a few tries allow."""
-        for _ in range(4):
+        for _ in range(8):
             across = self.rng.uniform(nearest, furthest) * self.rng.choice([-1, 1])
             place = self.weld + self.to_toe * across + self.along * self.rng.uniform(-0.5, 0.5) * ROWS
             if 0 <= place[0] < COLUMNS and 0 <= place[1] < ROWS:

@@ -4,10 +4,14 @@ import cv2
 import numpy as np
 
 from weld_core.filters import blur
+from weld_core.kinds import DENSE_LABELS
 from weld_sim.noise import band_noise
-from weld_sim.steel import cracks, marks
+from weld_sim.steel import beside, cracks, marks
 from weld_surface.view import CELL_MM
 from weld_train.dense.canvas import COLUMNS, ROWS, Canvas
+
+#: The height of OpenCV's plain letters, at a scale of 1.
+_FONT_PX = 22
 
 
 def add_look_alikes(canvas: Canvas) -> None:
@@ -19,24 +23,66 @@ def add_look_alikes(canvas: Canvas) -> None:
         canvas.stamp(marks.silicate_island(width * canvas.size(1, 3), width, cell, rng), canvas.place(0, 1))
     solid = rng.random() < 0.6
     for _ in canvas.some(0.25, 4):
-        canvas.stamp(marks.spatter(canvas.size(0.9, 4), cell, rng), canvas.place(0.6, 2.5), "spatter" * solid, solid)
+        canvas.stamp(marks.spatter(canvas.size(0.9, 4), cell, rng), canvas.place(0.6, 3.5), "spatter" * solid, solid)
     for _ in canvas.some(0.2 * canvas.has_seam, 4):  # Beside a weld, a small dark spot is a shadow or a pit in scale.
         size = canvas.size(0.5, 1.8)
-        canvas.stamp(marks.pore(size, size * rng.uniform(0.6, 1.3), cell, rng), canvas.place(1.4, 2.6), solid=False)
+        canvas.stamp(marks.pore(size, size * rng.uniform(0.6, 1.3), cell, rng), canvas.place(1.4, 4), solid=False)
+    for _ in canvas.some(0.1 * canvas.has_seam):
+        _spatter_field(canvas)
+    for _ in canvas.some(0.25 * canvas.has_seam):
+        _writing(canvas)
+    for _ in canvas.some(0.04):
+        canvas.stamp(beside.die_stamp(cell, rng), canvas.place(1.8, 4))
+    for _ in canvas.some(0.05):  # A gouge is a flaw, but the gauge's.
+        sizes = rng.uniform(12, 45), rng.uniform(3, 8), rng.uniform(0.7, 2.2)
+        canvas.stamp(beside.gouge(*sizes, rng.normal(0, 40), cell, rng), canvas.place(1.4, 4))
     for _ in canvas.some(0.12, 3):
         _scratch(canvas)
     for _ in canvas.some(0.15):
         _shadow(canvas)
+    for _ in canvas.some(0.08 * canvas.has_seam * canvas.measured):
+        _undercut(canvas)
     for _ in canvas.some(0.25 * canvas.has_seam):
         _dull_parent(canvas)
     for _ in canvas.some(0.1 * canvas.has_seam):
         _slope(canvas)
 
 
+def _spatter_field(canvas: Canvas) -> None:
+    """A crust of small balls beside one toe. Under a low light, the shadow of each is as dark as a pore."""
+    rng, side = canvas.rng, np.sign((np.array([COLUMNS, ROWS]) / 2 - canvas.weld) @ canvas.to_toe)
+    count, reach = rng.integers(20, 130), rng.uniform(1.3, 2.2)
+    across = side * rng.uniform(1, reach, (count, 1))
+    places = canvas.weld + canvas.to_toe * across + canvas.along * rng.uniform(-0.6, 0.6, (count, 1)) * ROWS
+    turn, radii = rng.uniform(0, 2 * np.pi), canvas.size(0.4, 1.1) * rng.uniform(0.5, 1.4, count) / canvas.cell_mm
+    shadows, balls = np.zeros((2, ROWS, COLUMNS), np.float32)
+    for place, radius in zip(places, radii, strict=True):
+        shadow = place + 1.2 * radius * np.array([np.cos(turn), np.sin(turn)])
+        cv2.circle(shadows, np.round(shadow).astype(int), round(radius), rng.uniform(0.6, 1), cv2.FILLED)
+        cv2.circle(balls, np.round(place).astype(int), round(0.8 * radius), rng.uniform(0.3, 1), cv2.FILLED)
+    shadows, balls = (cv2.GaussianBlur(each, (0, 0), rng.uniform(0.6, 1.3)) for each in (shadows, balls))
+    canvas.linear *= (1 - shadows * (1 - balls) * rng.uniform(0.7, 0.97) + balls * rng.uniform(0.5, 2.5))[..., None]
+    canvas.unknown[DENSE_LABELS.index("spatter")] |= balls > 0.1
+
+
+def _writing(canvas: Canvas) -> None:
+    """A dark marker's strokes are broader, smoother and more even than a crack, and keep clear of the weld."""
+    rng, ink = canvas.rng, np.zeros((ROWS, COLUMNS), np.uint8)
+    text, height = "".join(rng.choice(list("W0123456789-KX"), 3)), rng.uniform(6, 14) / canvas.cell_mm
+    start = np.round(canvas.place(1.3, 4) + np.array([-1.2, 0.5]) * height).astype(int)
+    stroke = round(rng.uniform(0.9, 1.8) / canvas.cell_mm)
+    cv2.putText(ink, text, start.tolist(), 0, height / _FONT_PX, 255, stroke, cv2.LINE_AA)
+    half_width = np.hypot(*canvas.to_toe)
+    from_middle = np.abs((np.dstack(np.mgrid[:ROWS, :COLUMNS][::-1]) - canvas.weld) @ canvas.to_toe) / half_width
+    clear = ((from_middle - half_width) * canvas.cell_mm - 3).clip(0, 1)
+    cover = (ink / 255 * clear * rng.uniform(0.6, 0.95)).astype(np.float32)[..., None]
+    canvas.linear += cover * (np.float32(rng.uniform(0.01, 0.05)) - canvas.linear)
+
+
 def _scratch(canvas: Canvas) -> None:
     """Straight or gently bowed, and bright or faintly dark."""
     rng = canvas.rng
-    points = cracks.course(_straight(canvas, rng.uniform(0, np.pi), canvas.place(0.5, 2.5)), canvas.cell_mm, 0.03, rng)
+    points = cracks.course(_straight(canvas, rng.uniform(0, np.pi), canvas.place(0.5, 4)), canvas.cell_mm, 0.03, rng)
     cover = cracks.line_cover(points, np.full(len(points), canvas.size(0.1, 0.4) / canvas.cell_mm), (ROWS, COLUMNS))
     canvas.linear *= (1 + cover * rng.choice([rng.uniform(-0.4, -0.1), rng.uniform(0.3, 2)]))[..., None]
 
@@ -49,6 +95,18 @@ def _shadow(canvas: Canvas) -> None:
     strength = (rng.uniform(0.3, 0.8) + 0.2 * band_noise(rng, (ROWS, 1), rng.uniform(20, 60))).clip(0, 0.9)
     fading = np.exp(-beyond.clip(0) * canvas.cell_mm / canvas.size(0.9, 4))
     canvas.linear *= (1 - strength * (beyond + 0.5).clip(0, 1) * fading)[..., None]
+
+
+def _undercut(canvas: Canvas) -> None:
+    """A groove along a toe is dark at its bottom, but softly. It is the gauge's to find."""
+    rng, (column, row) = canvas.rng, canvas.place(0.95, 1.2)
+    wander = band_noise(rng, (ROWS, 1), rng.uniform(25, 60)) * rng.uniform(0, 1.2)
+    across = (np.arange(COLUMNS, dtype=np.float32) - float(column) + wander) * canvas.cell_mm
+    to_end = rng.uniform(8, 25) - np.abs(np.arange(ROWS, dtype=np.float32)[:, None] - float(row)) * canvas.cell_mm
+    along, half_width = (to_end / rng.uniform(2, 6)).clip(0, 1), rng.uniform(0.8, 1.8)
+    canvas.rise_mm -= along * np.exp(-((across / half_width) ** 2)) * rng.uniform(0.2, 1)
+    bottom = np.exp(-((across / (half_width * rng.uniform(0.5, 1))) ** 2))
+    canvas.linear *= (1 - along * bottom * rng.uniform(0.4, 0.9))[..., None]
 
 
 def _dull_parent(canvas: Canvas) -> None:
@@ -82,9 +140,12 @@ def add_flaws(canvas: Canvas, often: float) -> None:
     for _ in canvas.some(0.05 * often * canvas.has_seam):
         slag = marks.slag(rng.uniform(4, 12), rng.uniform(1.4, 3.5), cell, rng)
         canvas.stamp(slag, canvas.place(0, 0.8), "inclusion")
+    for _ in canvas.some(0.07 * often * canvas.has_seam * canvas.measured):
+        crust = marks.slag_crust(rng.uniform(8, 25), rng.uniform(4, 12), cell, rng)
+        canvas.stamp(crust, canvas.place(0, 0.5), "inclusion")
     for _ in canvas.some(0.1 * often * canvas.has_seam):
         strike = marks.arc_strike(rng.uniform(3.5, 10), rng.uniform(2.7, 5.5), cell, rng)
-        canvas.stamp(strike, canvas.place(1.25, 2.3), "arc_strike")
+        canvas.stamp(strike, canvas.place(1.25, 4), "arc_strike")
 
 
 def _straight(canvas: Canvas, turn: float, middle: np.ndarray) -> np.ndarray:
@@ -103,7 +164,7 @@ def _crack(canvas: Canvas) -> None:
         start = canvas.place(0.85, 1.1) if choice < 0.5 else canvas.place(0, 0.8)
         through = _with_the_grain(canvas.linear, start, canvas.size(6, 30) / canvas.cell_mm)
     else:
-        through = _straight(canvas, rng.uniform(0, np.pi), canvas.place(0, rng.choice([0.7, 2])))
+        through = _straight(canvas, rng.uniform(0, np.pi), canvas.place(0, rng.choice([0.7, 2, 4])))
     width = canvas.size(0.7, 1.8) if rng.random() < 0.08 else canvas.size(0.18, 0.8) * canvas.cell_mm / CELL_MM
     straight = width > 0.4 and rng.random() < 0.25
     points = cracks.course(through, canvas.cell_mm, 0.15 if straight else rng.uniform(0.35, 1.5), rng)

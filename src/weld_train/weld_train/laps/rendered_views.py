@@ -31,6 +31,10 @@ _KINDS = {
     "transverse_crack": (3, "crack", "crack"),
     "toe_crack": (2, "crack", "crack"),
     "ripple_crack": (1, "crack", "crack"),
+    "parent_crack": (2, "crack", "crack"),
+    "slag": (1, "bad_weld", "inclusion"),
+    "gouge": (1.5, "", "sound"),
+    "dent": (0.5, "", "sound"),
     "lack_of_fusion": (1, "crack", "crack"),
     "porosity": (6, "porosity", "porosity"),
     "bright_pore": (2, "porosity", "porosity"),
@@ -118,7 +122,7 @@ def _labels(lap: SimulatedLap, view: View, time_s: float) -> tuple[Detections, n
         box = box - np.tile(corner, 2)
         box[1::2] -= np.round((box[1] - size[1] / 2) / around) * around
         box = (box + np.array([-1, -1, 1, 1]) * CELL_MM).clip(0, np.tile(size, 2))
-        if (box[2:] - box[:2]).min() > 2 * CELL_MM:
+        if _KINDS[kind][1] and (box[2:] - box[:2]).min() > 2 * CELL_MM:
             boxes.append((box / np.tile(size, 2), 1.0, _KINDS[kind][1]))
     down = np.round((corner[1] + (np.arange(rows) + 0.5) * CELL_MM) / around * skin.bead.rows).astype(int)
     across = np.round(
