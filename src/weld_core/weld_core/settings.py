@@ -240,8 +240,11 @@ class Selection(Settings):
 
 
 @dataclass(frozen=True)
-class Rendering(Settings):
+class BoxLessons(Settings):
     laps: int = setting(12, "--laps", int, "Rendered laps to learn from as well", range=(0, 10**5))
+    batch: int = setting(8, "--batch", int, "Pictures in a batch; a GPU is best used with 32", range=(2, 1024))
+    teacher: str = setting("photo", "--teacher", str, "The model that labels the --unlabelled photos")
+    unlabelled: str | None = setting(None, "--unlabelled", str, "A folder of further photos, with no labels")
 
 
 @dataclass(frozen=True)
@@ -271,11 +274,15 @@ class Training(Learning):
     kinds: str = setting(
         "", "--kinds", str, "What classes are, where their names do not say: worm=porosity,cold=lack_of_fusion"
     )
+    folds: int = setting(
+        0, "--folds", int, "Also cross-validate: train so many more times, each without some scenes", range=(0, 20)
+    )
 
 
 @dataclass(frozen=True)
 class DenseTraining(Learning, RealPhotos):
     swatches: int = setting(300, "--swatches", int, "Rendered pieces of weld to learn from as well", range=(2, 10**5))
+    batch: int = setting(16, "--batch", int, "Crops in a batch; a GPU is best used with 64", range=(8, 1024))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import torch
 
 from weld_core.files import staged
 from weld_io.onnx_model import OnnxModel
+from weld_train.quantising import KEPT
 
 _HALF = ".half"
 
@@ -58,6 +59,7 @@ def stored_weights(path: Path, prefix: str = "") -> dict[str, torch.Tensor]:
     """What a network that was saved here had learnt, by the names that PyTorch gives it."""
     graph = onnx.load(path).graph
     arrays = {each.name.removesuffix(_HALF): onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    arrays |= {name.removeprefix(KEPT): array for name, array in arrays.items() if name.startswith(KEPT)}
     # The exporter stores equal arrays once.
     arrays |= {
         node.output[0]: arrays[node.input[0]]

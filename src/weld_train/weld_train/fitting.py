@@ -2,6 +2,7 @@
 
 import copy
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,9 @@ from weld_core.files import staged
 from weld_core.threads import cores
 from weld_train.muon import Muon
 
-SAVE_EVERY = 100
+_SAVE_EVERY_S = 60
+#: The weights are averaged over this share of a long run, and over at least this many steps.
+_AVERAGED_SHARE, _AVERAGED_STEPS = 0.05, 125
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -45,9 +48,18 @@ def _optimisers(model: nn.Module, muon: bool) -> dict[str, torch.optim.Optimizer
     return optimisers | ({"muon": Muon(each for each in model.parameters() if each in kernels)} if muon else {})
 
 
+def _floats(model: nn.Module) -> list[Tensor]:
+    return [each for each in model.state_dict().values() if each.is_floating_point()]
+
+
 @_without_denormals()
 def fit(
-    model: M, loss_at: Callable[[M, int], Tensor], steps: int, rate: float, checkpoint: Path, muon: bool = False
+    model: M,
+    loss_at: Callable[[M, int], Tensor],
+    steps: int,
+    rate: float,
+    checkpoint: Path,
+    muon: bool = False,
 ) -> M:
     """Returns the averaged weights, on the CPU.
 
@@ -55,6 +67,7 @@ def fit(
     and puts it on `device()`. With `muon`, kernels wider than one cell learn by Muon, and only the rest by AdamW.
     """
     torch.set_num_threads(cores())
+    torch.backends.cudnn.benchmark = True
     model = model.to(device(), memory_format=torch.channels_last).train()
     average = copy.deepcopy(model).eval()
     optimisers = _optimisers(model, muon)
@@ -65,21 +78,23 @@ def fit(
         done = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
+    parameters, means, values = list(model.parameters()), _floats(average), _floats(model)
     bar = tqdm(range(done, steps), checkpoint.stem, total=steps, initial=done, mininterval=10)
+    saved_at = time.monotonic()
     for step in bar:
         loss = loss_at(model, step)
-        model.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 10.0)
+        nn.utils.clip_grad_norm_(parameters, 10.0)
+        now = rate * min(1, (step + 1) / 60) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
         for optimiser in optimisers.values():
             for group in optimiser.param_groups:
-                group["lr"] = rate * min(1, (step + 1) / 60) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
+                group["lr"] = now
             optimiser.step()
-        for mean, value in zip(average.state_dict().values(), model.state_dict().values(), strict=True):
-            if mean.is_floating_point():
-                mean.lerp_(value, max(0.008, 5 / (step + 5)))
-        bar.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
-        if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
+            optimiser.zero_grad()
+        torch._foreach_lerp_(means, values, max(1 / max(_AVERAGED_SHARE * steps, _AVERAGED_STEPS), 5 / (step + 5)))
+        if time.monotonic() > saved_at + _SAVE_EVERY_S or step + 1 == steps:
+            bar.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
             with staged(checkpoint) as partial:
                 torch.save({"step": step + 1} | {name: part.state_dict() for name, part in parts.items()}, partial)
+            saved_at = time.monotonic()
     return average.cpu()

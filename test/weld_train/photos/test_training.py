@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from commands import json_lines, refusal, weld
+from laps import seam_photo
 from weld_core.detections import Detections
 from weld_core.errors import InputError
 from weld_io.clouds.writer import write_ply
@@ -54,15 +55,48 @@ def test_fine_tuning_starts_from_the_shipped_weights():
     from weld_train.photos.classes import Classes
     from weld_train.photos.network import Detector
 
-    before, (path,) = {name: name for name in PHOTO_LABELS}, model_files("fast")
+    before, (path,) = {name: name for name in PHOTO_LABELS}, model_files("contour")
     classes = Classes.of(["Pores"], "", before)
-    model = Detector("photo", 6, pretrained=False).eval()
+    model = Detector("contour", 6, pretrained=False).eval()
     classes.inherit(model, stored_weights(path), before, [f"heads.{level}.1" for level in range(3)])
     image = torch.rand(1, 3, 64, 64)
     rows = [0, 1, 2, 3, *(4 + PHOTO_LABELS.index(kind) for kind in classes.kinds.values())]
     assert model(image).detach().numpy() == pytest.approx(
         OnnxModel(path).run(image.numpy())[0][:, rows], rel=1e-3, abs=1e-3
     )
+
+
+def test_an_int8_network_keeps_the_weights_that_it_was_made_from(tmp_path):
+    import torch
+
+    from weld_detectors.shipped import model_files
+    from weld_train.dense.network import DenseNetwork
+    from weld_train.export import save_network, stored_weights
+    from weld_train.quantising import quantise
+
+    model, path = DenseNetwork(contours=False).eval(), tmp_path / "dense.onnx"
+    model.load_state_dict(stored_weights(*model_files("dense")), strict=False)
+    steel = np.random.default_rng(0).normal(0.5, 0.03, (1, 4, 96, 96)).astype(np.float32)
+    steel[:, :3, 10:80, 40:42], steel[:, 3] = 0.1, 0
+    save_network(model, path, {}, channels=4)
+    quantise(path, [steel])
+    stored = stored_weights(path)
+    assert all(torch.equal(stored[name], weights) for name, weights in model.named_parameters())
+    exact, rounded = model(torch.tensor(steel)).detach().numpy(), OnnxModel(path).run(steel)[0]
+    assert 0 < np.abs(rounded - exact).mean() < 0.05 * exact.std()
+
+
+def test_a_teacher_labels_further_photos_and_scenes_are_cross_validated(own_photos, tmp_path):
+    (tmp_path / "more").mkdir()
+    cv2.imwrite(str(tmp_path / "more/0.png"), cv2.circle(seam_photo(0), (200, 200), 9, (15, 15, 15), cv2.FILLED))
+    command = "train", "photo", own_photos, "--out", tmp_path, "--steps", 1, "--batch", 2, "--laps", 0
+    status, _, error = weld(*command, "--unlabelled", tmp_path / "more", "--teacher", "dense", "--folds", 2)
+    assert status == 0, error
+    (labels,) = tmp_path.glob("work/taught/*/*.json")
+    assert json.loads(labels.read_text())[0][2] == "porosity"
+    assert json.loads((tmp_path / "photo.json").read_text())["cross_validation"]["images"] == 2
+    assert "the number of scenes, which is 2" in refusal(*command, "--folds", 3)
+    assert "not a folder of photos" in refusal(*command, "--unlabelled", tmp_path / "none")
 
 
 def test_what_cannot_be_trained_says_why(own_photos, tmp_path):

@@ -25,9 +25,9 @@ def add(commands: Commands) -> None:
     add_options(sub, settings.Topics)
 
     for name, about, extra in (
-        ("photo", "the photo voter's small box detector", settings.Rendering),
+        ("photo", "the photo voter's small box detector", settings.BoxLessons),
         ("scene", "the photo voter's large box detector, for photos", settings.SceneViews),
-        ("contour", "the contour voter's box detector", settings.Rendering),
+        ("contour", "the contour voter's box detector", settings.BoxLessons),
     ):
         sub = commands.add(f"train {name}", "training.network", f"Train {about}")
         sub.set_defaults(network=name)

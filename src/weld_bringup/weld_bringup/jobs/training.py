@@ -5,15 +5,15 @@ import json
 from pathlib import Path
 
 from weld_bringup.commands.options import chosen
-from weld_core.settings import DenseTraining, ForestTraining, Rendering, SceneViews, Training
+from weld_core.settings import BoxLessons, DenseTraining, ForestTraining, SceneViews, Training
 
 
 def network(arguments: argparse.Namespace) -> int:
     from weld_train.photos.voter_training import train_network
 
     name, settings = arguments.network, chosen(Training, arguments)
-    extra = vars(chosen(SceneViews if name == "scene" else Rendering, arguments))
-    return _tell(train_network(name, arguments.data, arguments.out, settings, **extra))
+    own = chosen(SceneViews, arguments) if name == "scene" else chosen(BoxLessons, arguments)
+    return _tell(train_network(name, arguments.data, arguments.out, settings, own))
 
 
 def dense(arguments: argparse.Namespace) -> int:

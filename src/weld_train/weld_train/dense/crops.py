@@ -12,8 +12,8 @@ from weld_train.dense.canvas import COLUMNS, ROWS, Canvas
 from weld_train.dense.drawing import add_flaws, add_look_alikes
 from weld_train.dense.grounds import Ground, Grounds
 
-#: How many crops of a batch come from each group of grounds, and how many flaws are drawn on them.
-_BATCH = {"rendered": (6, 1.0), "seams": (6, 1.0), "cracked": (1, 0.2), "porous": (1, 0.2), "scenes": (2, 0.6)}
+#: How many crops in sixteen come from each group of grounds, and how many flaws are drawn on them.
+_BATCH = {"rendered": (5, 1.0), "seams": (6, 1.0), "cracked": (1, 0.2), "porous": (1, 0.2), "scenes": (3, 0.7)}
 #: A drawn crack that darkens the finished picture by less than this share, or this many times its noise, may be missed.
 _FAINTEST, _FAINTEST_IN_NOISE = 0.07, 2.5
 #: Stereo averages heights over this many rows and columns.
@@ -32,10 +32,11 @@ class Crop:
     weld: tuple[int, int] | None
 
 
-def batch_at(grounds: Grounds, number: int, seed: int) -> list[Crop]:
-    """A group with no photos gives way to the rendered one."""
+def batch_at(grounds: Grounds, number: int, seed: int, size: int = 16) -> list[Crop]:
+    """About `size` crops. A group with no photos gives way to the rendered one."""
     rng, crops = np.random.default_rng([seed, number]), []
-    for name, (count, flaws) in _BATCH.items():
+    for name, (share, flaws) in _BATCH.items():
+        count = max(round(share * size / sum(each for each, _ in _BATCH.values())), 1)
         group = getattr(grounds, name) or grounds.rendered
         for pair in rng.integers(len(group), size=(count, 2)):
             # Of two sound grounds, the busier has more to teach.

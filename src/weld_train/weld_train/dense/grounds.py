@@ -13,12 +13,12 @@ import numpy as np
 from weld_core.errors import InputError
 from weld_core.kinds import kind_of
 from weld_io.images import read_image
-from weld_io.inputs import pictures_in
 from weld_io.labels.data_sets import read_data_set
 from weld_io.labels.labelled import LabelledImage
 from weld_sim.seams import Seam, find_seam
 from weld_train.dense.tracing import traced_crack, traced_pores
 from weld_train.photos.splitting import split_by_scene
+from weld_train.starting import photos_in
 
 #: A photo's seam is taken to be this many cells wide: 15 mm.
 _USUAL_CAP_CELLS = 75
@@ -65,10 +65,7 @@ class Photos:
     def read(cls, data: Path | None, match: str | None, sound: str | None) -> "Photos":
         """Of `data`, only the photos for training."""
         labelled = split_by_scene(read_data_set(data, match)).train if data else []
-        unlabelled = pictures_in(Path(sound)) if sound and Path(sound).is_dir() else []
-        if sound and not unlabelled:
-            raise InputError(f"--sound {sound} is not a folder of photos")
-        return cls(labelled, unlabelled)
+        return cls(labelled, photos_in(sound, "--sound"))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a dense network learns from in one step, and its loss."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import cv2
@@ -13,7 +13,8 @@ from weld_detectors.dense_model import network_input
 from weld_train.dense.crops import Crop, batch_at
 from weld_train.dense.grounds import Grounds
 from weld_train.dense.network import DenseNetwork
-from weld_train.fitting import device, fit
+from weld_train.fitting import fit
+from weld_train.prefetching import by_number
 
 #: The weight of each of DENSE_LABELS in the loss.
 _WEIGHTS = (1.0, 0.45, 0.06, 0.1, 0.1)
@@ -23,8 +24,8 @@ _USUAL_CELLS = (70, 20, 20, 80, 100)
 _WORST_CELLS, _WORST_WEIGHT = 6, 0.35
 #: Added to a batch's count of flawed cells, which may be none.
 _FEW_CELLS = 60
-#: Drawing a batch takes half as long as learning from it, so each is used again, upside down, this many batches later.
-_ECHO_DELAY = 10
+#: Drawing a batch can take longer than learning from it, so each is used with all these flips, so many batches apart.
+_FLIPS, _ECHO_DELAY = ((), (2, 3), (2,), (3,)), 6
 
 
 def _targets(crop: Crop) -> tuple[np.ndarray, np.ndarray]:
@@ -51,25 +52,29 @@ def dense_loss(logits: Tensor, flawed: Tensor, counted: Tensor) -> Tensor:
     cells = (flawed * counted).sum(each_label) + _FEW_CELLS
     overlap = (2 * (marked * flawed).sum(each_label) + _FEW_CELLS) / (marked.sum(each_label) + cells)
     worst = (errors * (1 - flawed)).flatten(2).topk(_WORST_CELLS).values.mean((0, 2))
-    return (errors.sum(each_label) / cells + 1 - overlap + _WORST_WEIGHT * worst) @ logits.new_tensor(_WEIGHTS)
+    losses = errors.sum(each_label) / cells + 1 - overlap + _WORST_WEIGHT * worst
+    return torch.stack([weight * loss for weight, loss in zip(_WEIGHTS, losses, strict=True)]).sum()
 
 
-def fit_dense(model: DenseNetwork, grounds: Grounds, steps: int, rate: float, checkpoint: Path) -> DenseNetwork:
-    """The checkpoint's name chooses the crops, so that each stage of training sees new ones."""
+def _drawn(grounds: Grounds, seed: int, size: int, number: int) -> list[np.ndarray]:
+    crops = batch_at(grounds, number, seed, size)
+    layers = np.concatenate([network_input(each.colour, each.relief) for each in crops])
+    flawed, counted = zip(*map(_targets, crops), strict=True)
+    return [layers, np.array(flawed), np.array(counted)]
+
+
+def fit_dense(
+    model: DenseNetwork, grounds: Grounds, steps: int, size: int, rate: float, checkpoint: Path
+) -> DenseNetwork:
+    """`size` is the batch's. The checkpoint's name chooses the crops, so that each stage of training sees new ones."""
     seed = int.from_bytes(checkpoint.stem.encode())
-
-    @lru_cache(2 * _ECHO_DELAY + 2)
-    def batch(number: int) -> list[Tensor]:
-        crops = batch_at(grounds, number, seed)
-        layers = np.concatenate([network_input(each.colour, each.relief) for each in crops])
-        flawed, counted = np.array([_targets(each) for each in crops], np.float32).swapaxes(0, 1)
-        return [torch.from_numpy(each).to(device()) for each in (layers, flawed, counted)]
+    in_use = _ECHO_DELAY * len(_FLIPS)
+    batch = lru_cache(2 * in_use)(by_number(partial(_drawn, grounds, seed, size), steps + in_use))
 
     def loss_at(model: DenseNetwork, step: int) -> Tensor:
-        if step % 2:
-            layers, flawed, counted = (each.flip(2, 3) for each in batch(step // 2))
-        else:
-            layers, flawed, counted = batch(step // 2 + _ECHO_DELAY)
-        return dense_loss(model(layers), flawed, counted)
+        oldest, echo = divmod(step, len(_FLIPS))
+        ready = [batch(number) for number in range(oldest, oldest + in_use)]
+        layers, flawed, counted = (each.flip(_FLIPS[echo]) for each in ready[echo * _ECHO_DELAY])
+        return dense_loss(model(layers), flawed.float(), counted)
 
     return fit(model, loss_at, steps, rate, checkpoint, muon=True)

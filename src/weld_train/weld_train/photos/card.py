@@ -56,6 +56,11 @@ def _scene_weights(detector: ImageDetector, val: Sequence[LabelledImage], labels
     return {label: _logistic(table[:, :-1], table[:, -1] > 0, USUAL_WEIGHTS, 0) for label, table in tables.items()}
 
 
+def opened(model: Path, beside: str | None, threads: int | None = None) -> ImageDetector:
+    """A scene model works only with a small network `beside` it."""
+    return ImageDetector(f"{model},{beside}" if beside else str(model), threads=threads)
+
+
 def finish_model(
     trained: Path, path: Path, val: Sequence[LabelledImage], classes: Classes, facts: dict[str, Any], beside: str | None
 ) -> None:
@@ -63,20 +68,17 @@ def finish_model(
     model = onnx.load(trained)
     labels = classes.taught & {label for item in val for label in item.truth.labels.tolist()}
 
-    def opened(file: Path, threads: int | None = None) -> ImageDetector:
-        return ImageDetector(f"{file},{beside}" if beside else str(file), threads=threads)
-
     def note(key: str, value: object, file: Path) -> None:
         model.metadata_props.add(key=key, value=json.dumps(value))
         with staged(file) as partial:
             onnx.save(model, partial)
 
     if beside:
-        note("weights", _scene_weights(opened(trained), val, set(labels)), trained)
-    scored = Scored(val, detect_all(opened(trained), val))
+        note("weights", _scene_weights(opened(trained, beside), val, set(labels)), trained)
+    scored = Scored(val, detect_all(opened(trained, beside), val))
     calibration = {label: calibration_of(scored.calls[label]) for label in sorted(labels)}
     note("calibration", calibration, path)
-    detector, image = opened(path, threads=1), read_image(val[0].path)
+    detector, image = opened(path, beside, threads=1), read_image(val[0].path)
     times = []
     for _ in range(3):
         began = time.process_time()

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import GroupKFold
 
 from weld_core.errors import InputError
 from weld_io.images import read_image
@@ -49,6 +50,17 @@ def split_by_scene(given: dict[str, list[LabelledImage]]) -> Splits:
     if not train or not val:
         raise InputError("training needs photos of at least two scenes: one to learn from, and another to be scored on")
     return Splits(train, val, leaks)
+
+
+def folds_by_scene(photos: list[LabelledImage], folds: int) -> list[tuple[list[LabelledImage], list[LabelledImage]]]:
+    """For each fold, the photos to learn from and those to be scored on. Every photo is scored once."""
+    scenes = scenes_of([item.path for item in photos], len(photos))
+    if not 2 <= folds <= scenes.max() + 1:
+        raise InputError(f"--folds must be from 2 to the number of scenes, which is {scenes.max() + 1}")
+    return [
+        ([photos[index] for index in rest], [photos[index] for index in held])
+        for rest, held in GroupKFold(folds).split(photos, groups=scenes)
+    ]
 
 
 def scenes_of(paths: Sequence[Path], series: int) -> np.ndarray:

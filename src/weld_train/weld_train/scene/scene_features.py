@@ -12,7 +12,7 @@ from weld_core.detections import Detections
 from weld_core.files import sha256_of, staged
 from weld_io.labels.labelled import LabelledImage
 from weld_io.onnx_model import OnnxModel, planes
-from weld_train.photos.augment import whole_view
+from weld_train.photos.augment import photo_view, plain_view
 from weld_train.scene.backbone import SIDE
 
 
@@ -29,7 +29,7 @@ def seen_views(items: Sequence[LabelledImage], views: int, backbone: Path, folde
     for number, item in tqdm([(number, item) for number in range(views) for item in items], "Features", mininterval=10):
         digest = sha256_of([item.path])
         rng = np.random.default_rng([int(digest[:8], 16), number])
-        image, truth = whole_view(item, SIDE, number, rng)
+        image, truth = photo_view(item, SIDE, rng) if number else plain_view(item, SIDE)
         # A view's framing depends on the labels, so the picture itself names the file.
         path = folder / f"{sha256(image.tobytes()).hexdigest()[:24]}.npy"
         if not path.exists():
