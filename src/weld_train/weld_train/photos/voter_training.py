@@ -36,11 +36,11 @@ from weld_train.scene.scene_training import HEAD, fit_head, save_scene
 from weld_train.starting import photos_in, starting_model
 
 #: Photos are scaled to this longer side for the small networks.
-_PHOTO_SIDES = {"photo": 480, "contour": 416}
+PHOTO_SIDE = 416
 #: So many pairs of pictures set the ranges of a small network's INT8 layers.
 _SAMPLES = 30
 #: Learning rates from scratch, and from a trained model.
-_RATES = {"photo": (1.5e-3, 4e-4), "contour": (1.5e-3, 8e-4), "scene": (3e-3, 1.5e-3)}
+_RATES = {"photo": (1.5e-3, 8e-4), "contour": (1.5e-3, 8e-4), "scene": (3e-3, 1.5e-3)}
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class _Run:
             outputs = [f"heads.{level}.1" for level in range(len(model.heads))]
             self.classes.inherit(model, stored_weights(self.start), self.before, outputs)
             views = with_mistakes_repeated(views, self.start)
-        lessons = Lessons(photos, self.classes, own.batch, _PHOTO_SIDES[self.network], views, by_teacher)
+        lessons = Lessons(photos, self.classes, own.batch, PHOTO_SIDE, views, by_teacher)
         model = fit_detector(model, lessons, self.settings.steps, self._rate, checkpoint)
         path = checkpoint.with_suffix(".onnx")
         save_network(model, path, self._metadata | {"layout": "weld", "photo_side": str(lessons.side_px)})
