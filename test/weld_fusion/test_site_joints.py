@@ -43,13 +43,19 @@ def test_damage_is_named_all_across_the_band():
     assert (gouge["depth_mm"], dent["depth_mm"]) == (pytest.approx(1.2, abs=0.15), pytest.approx(1.5, abs=0.3))
 
 
+def test_slag_on_the_cap_is_for_review():
+    record = inspect(scenario(Flaw("slag", 240, 14, 6)))
+    assert record["verdict"] == "review"
+    assert all(apart(each["angle_deg"], 240) < 10 for each in record["findings"])
+
+
 @pytest.mark.parametrize(
     ("name", "flaw", "angle_deg", "depth_mm"),
     [("flange-undercut", ("undercut", "reject"), 200.3, 1.0), ("gouged", ("gouge", "review"), 130.0, 1.6)],
 )
 def test_laps_from_an_independent_renderer(data, name, flaw, angle_deg, depth_mm):
     record = inspect_samples(LapTopics(Bag([data / "recordings" / name / "bag"]), Topics()).samples())
-    (found,) = (each for each in record["findings"] if each["confirmed"])
+    (found,) = record["findings"]
     assert (record["verdict"], (found["kind"], found["status"]), record["coverage"]) == (flaw[1], flaw, 1)
     assert apart(found["angle_deg"], angle_deg) < 1
     assert found["depth_mm"] == pytest.approx(depth_mm, abs=0.1)

@@ -16,8 +16,8 @@ _SIDE_STEP, STRIDE = 16, 2
 _MARKED = {"crack": -1.0, "porosity": -1.0, "spatter": -1.0, "inclusion": -1.0, "arc_strike": -3.5}
 #: A pore that shows plainly reaches this logit.
 _PLAIN_PORE = 3.0
-#: Pores are sought on the cap, and this far beyond where its toes were found.
-_PORES_BEYOND_TOE_MM = 1.0
+#: A toe reaches from and to so far beyond the weld's edge, and a pore there must be plainer by this logit.
+_TOE_MM, _TOE_LOGIT = (-2.0, 1.0), 2.2
 #: A call is scored by this many of its best cells, so a smaller mark scores less.
 _BEST_CELLS = {"crack": 16, "porosity": 3, "spatter": 4, "inclusion": 12, "arc_strike": 12}
 #: A crack fades in places: its marks are joined over gaps of this many cells.
@@ -68,7 +68,7 @@ class DenseModel:
     def in_view(self, view: View, min_score: float) -> Detections:
         """Boxes in the cells of the view's band. Where it has finer detail, cracks are sought in that too."""
         marks = self.on_steel(view.colour[:, view.band], view.relief)
-        marks.logits["porosity"][:, _on_parent_metal(view)] = _MARKED["porosity"]
+        marks.logits["porosity"] -= _against_pores(view)
         found = marks.calls(min_score)
         if view.detail is None:
             return found
@@ -98,11 +98,15 @@ class DenseModel:
         return dict(zip(self.names, maps, strict=True))
 
 
-def _on_parent_metal(view: View) -> np.ndarray:
-    """Which columns of the marks lie where no metal has melted. A dark spot there is no pore, but a shadow or a pit."""
+def _against_pores(view: View) -> np.ndarray:
+    """What each column's place takes from a pore's logit.
+
+    Where no metal has melted, a dark spot is a shadow or a pit. At a toe it is often the shadow of spatter.
+    """
     columns = np.arange(view.band.start, view.band.stop, STRIDE)
     first, last = view.weld or (view.band.start, view.band.stop)
-    return np.maximum(first - columns, columns - last) * CELL_MM > _PORES_BEYOND_TOE_MM
+    beyond_toe_mm = np.maximum(first - columns, columns - last) * CELL_MM
+    return np.select([beyond_toe_mm > _TOE_MM[1], beyond_toe_mm > _TOE_MM[0]], [np.inf, _TOE_LOGIT])
 
 
 def _calls(logits: np.ndarray, label: str) -> Detections:

@@ -15,22 +15,22 @@ Points = dict[str, tuple[float, float]]
 #: The logits at which it sees a label on a lap, and at which it is confident of it.
 _ON_LAPS: dict[str, Points] = {
     "dense": {
-        "crack": (0.6, 1.15),
-        "porosity": (1.8, 2.4),
+        "crack": (1.2, 1.8),
+        "porosity": (1.2, 1.8),
         "spatter": (0.5, 2.5),
         "inclusion": (0, 1.2),
         "arc_strike": (-3.2, -2.6),
     },
     "dense-contour": {
         "crack": (2.7, 6),
-        "porosity": (4.3, 8),
+        "porosity": (3.8, 8),
         "spatter": (1, 3),
         "inclusion": (2, 5),
         "arc_strike": (0, 3),
     },
     "surface": {
         "crack": (1.7, 4.5),
-        "porosity": (2.8, 4.5),
+        "porosity": (3.0, 4.5),
         "spatter": (0, 2),
         "inclusion": (1, 2.5),
         "other": (0.5, 2.5),
@@ -39,8 +39,8 @@ _ON_LAPS: dict[str, Points] = {
 _ON_CLOUDS: dict[str, Points] = {"surface": dict.fromkeys(POINT_CLASSES[1:], (-0.5, 0.7))}
 #: The logits at which it reaches --photo-crack and --photo-seen in a photo.
 _ON_PHOTOS: dict[str, Points] = {
-    "dense": {"crack": (2.5, 5), "porosity": (3, 4.5)},
-    "dense-contour": {"crack": (3.5, 4.5), "porosity": (3, 4.5)},
+    "dense": {"crack": (3.1, 5.4), "porosity": (3, 4.5)},
+    "dense-contour": {"crack": (4, 5), "porosity": (3, 4.5)},
 }
 
 

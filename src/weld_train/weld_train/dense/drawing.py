@@ -134,7 +134,7 @@ def add_flaws(canvas: Canvas, often: float) -> None:
         size = canvas.size(0.6, 2.8) if cluster else canvas.size(0.7, 8) if rng.random() < 0.6 else rng.uniform(2, 4.5)
         place = middle + rng.normal(0, 2.2, 2) / cell if cluster else canvas.place(0, 0.95)
         canvas.stamp(marks.pore(size, size * rng.uniform(0.7, 1.15), cell, rng), place, "porosity", solid)
-    for _ in canvas.some(0.4 * often * canvas.has_seam):
+    for _ in canvas.some(0.14 * often * canvas.has_seam):
         size = canvas.size(2, 4.8)
         canvas.stamp(marks.bright_pore(size, size * rng.uniform(0.85, 1), cell, rng), canvas.place(0, 0.7), "porosity")
     for _ in canvas.some(0.05 * often * canvas.has_seam):

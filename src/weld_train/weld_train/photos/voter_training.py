@@ -48,6 +48,7 @@ class _Run:
     network: str
     settings: Training
     own: BoxLessons | SceneViews
+    unlabelled: list[Path]
     classes: Classes
     #: The starting model and its classes' kinds.
     start: Path | None
@@ -57,7 +58,7 @@ class _Run:
 
     def trained(self, photos: list[LabelledImage]) -> Path:
         """The ONNX file, before it is calibrated. Only the same data and settings resume its checkpoint."""
-        content = sha256_of([item.path for item in photos] + ([self.start] if self.start else []))
+        content = sha256_of([*(item.path for item in photos), *self.unlabelled, *filter(None, [self.start])])
         labels = [item.truth.plain() for item in photos]
         recipe = repr((content, labels, self.classes.kinds, self.settings.steps, self.own))
         checkpoint = self.work / f"{self.network}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}.pt"
@@ -79,8 +80,9 @@ class _Run:
 
     def _small(self, photos: list[LabelledImage], own: BoxLessons, checkpoint: Path) -> None:
         model = Detector(self.network, len(self.classes.names), pretrained=self.start is None)
-        unlabelled, views = photos_in(own.unlabelled, "--unlabelled"), []
-        by_teacher = taught(ImageDetector(own.teacher), unlabelled, self.work / "taught") if unlabelled else []
+        by_teacher, views = [], []
+        if self.unlabelled:
+            by_teacher = taught(ImageDetector(own.teacher), self.unlabelled, self.work / "taught")
         if own.laps:
             render_views(self.work / "views", own.laps)
             views = read_split(self.work / "views", "train")
@@ -111,6 +113,7 @@ def train_network(network: str, data: Path, out: Path, settings: Training, own: 
     """`network` is photo, scene or contour, and `own` holds the settings that only it has."""
     path = out / f"{network}.onnx"
     start = starting_model(settings.start, {"photo": "fast"}.get(network, network), path, made_by=[network])
+    unlabelled = photos_in(own.unlabelled, "--unlabelled") if isinstance(own, BoxLessons) else []
     before = {label: label for label in PHOTO_LABELS}
     if start:
         model = OnnxModel(start)
@@ -122,7 +125,7 @@ def train_network(network: str, data: Path, out: Path, settings: Training, own: 
     labels = (label for item in splits.train for label in item.truth.labels.tolist())
     classes = Classes.of(labels, settings.kinds, before)
     print("Classes: " + ", ".join(f"{name} ({kind})" for name, kind in classes.kinds.items()), file=sys.stderr)
-    run = _Run(network, settings, own, classes, start, before, out / "work")
+    run = _Run(network, settings, own, unlabelled, classes, start, before, out / "work")
     trained, beside = run.trained(splits.train), own.beside if isinstance(own, SceneViews) else None
     named = {name: Path(value).name if isinstance(value, str) else value for name, value in vars(own).items()}
     facts: dict[str, Any] = {
