@@ -17,7 +17,7 @@ _MARKED = {"crack": -1.0, "porosity": -1.0, "spatter": -1.0, "inclusion": -1.0, 
 #: A pore that shows plainly reaches this logit.
 _PLAIN_PORE = 3.0
 #: A toe reaches from and to so far beyond the weld's edge, and a pore there must be plainer by this logit.
-_TOE_MM, _TOE_LOGIT = (-2.0, 1.0), 2.2
+_TOE_MM, _TOE_LOGIT = (-2.5, 1.0), 2.2
 #: A call is scored by this many of its best cells, so a smaller mark scores less.
 _BEST_CELLS = {"crack": 16, "porosity": 3, "spatter": 4, "inclusion": 12, "arc_strike": 12}
 #: A crack fades in places: its marks are joined over gaps of this many cells.
