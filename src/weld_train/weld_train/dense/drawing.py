@@ -73,7 +73,7 @@ def _writing(canvas: Canvas) -> None:
     stroke = round(rng.uniform(0.9, 1.8) / canvas.cell_mm)
     cv2.putText(ink, text, start.tolist(), 0, height / _FONT_PX, 255, stroke, cv2.LINE_AA)
     half_width = np.hypot(*canvas.to_toe)
-    from_middle = np.abs((np.dstack(np.mgrid[:ROWS, :COLUMNS][::-1]) - canvas.weld) @ canvas.to_toe) / half_width
+    from_middle = np.abs((np.indices((COLUMNS, ROWS)).T - canvas.weld) @ canvas.to_toe) / half_width
     clear = ((from_middle - half_width) * canvas.cell_mm - 3).clip(0, 1)
     cover = (ink / 255 * clear * rng.uniform(0.6, 0.95)).astype(np.float32)[..., None]
     canvas.linear += cover * (np.float32(rng.uniform(0.01, 0.05)) - canvas.linear)

@@ -95,7 +95,7 @@ class _Run:
         path = checkpoint.with_suffix(".onnx")
         save_network(model, path, self._metadata | {"layout": "weld", "photo_side": str(lessons.side_px)})
         pairs = (replace(lessons, batch=2).drawn(number)[0] for number in range(_SAMPLES))
-        quantise(path, (planes(np.hstack(pair)) for pair in pairs))
+        quantise(path, (planes(np.hstack(list(pair))) for pair in pairs))
 
     def _scene(self, photos: list[LabelledImage], own: SceneViews, checkpoint: Path) -> None:
         backbone = self.work / "backbone.onnx"
