@@ -14,7 +14,7 @@ demo: setup
 
 test: setup
 	$(BIN)/python -c 'import open3d' || { $(SUDO) apt-get update && $(SUDO) apt-get install -y libegl1 libgl1 libidn2-0 libusb-1.0-0; }
-	$(BIN)/python -m pytest --numprocesses 2
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2
 
 lint: setup
 	$(BIN)/ruff check .

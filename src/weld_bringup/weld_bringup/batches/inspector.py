@@ -72,6 +72,9 @@ class Inspector:
         return self._draft(source, replace(result, where=Whereabouts(None, None, None)), job, {})
 
     def _cloud(self, source: Input) -> Draft:
+        from weld_io.clouds.reader import checked_header
+
+        checked_header(source.name)  # So that a file past the limit is refused before any slow step.
         from weld_fusion.clouds import inspect_cloud
         from weld_records.results.scan_record import scan_draft
 

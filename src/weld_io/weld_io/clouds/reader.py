@@ -28,7 +28,7 @@ def _open3d() -> Any:
     return open3d
 
 
-def _checked_header(path: Path) -> bytes:
+def checked_header(path: Path) -> bytes:
     """Open3D believes a header, and fills what a short file lacks with whatever was in memory."""
     with path.open("rb") as file:
         head = file.read(1 << 16)
@@ -82,7 +82,7 @@ def _point_bytes(header: bytes) -> int:
 
 def read_points(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """The finite points in the file's own unit, and their BGR colours if it has any."""
-    has_doubles = re.search(rb"^SIZE +8 ", _checked_header(path), re.MULTILINE)
+    has_doubles = re.search(rb"^SIZE +8 ", checked_header(path), re.MULTILINE)
     open3d, file = _open3d(), (str(path), path.suffix[1:].lower())
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         # The older reader gives zeros for a PCD's doubles; the newer one rounds a text's digits to their stated type.
@@ -131,7 +131,7 @@ def normals_of(points: np.ndarray) -> np.ndarray:
 
 def read_labels(path: Path) -> np.ndarray:
     """One number for each point of `read_points`, from a property named label, class or classification."""
-    _checked_header(path)
+    checked_header(path)
     open3d = _open3d()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         cloud = open3d.t.io.read_point_cloud(str(path), path.suffix[1:].lower())
