@@ -13,7 +13,7 @@ from weld_core.findings import Ballot
 from weld_core.joints import JointState, Traffic
 from weld_core.samples import Imu, Mount
 from weld_core.settings import Job
-from weld_detectors.voters import measure_view
+from weld_detectors.voters import ballots_on
 from weld_imu_gps.lap_angle import LapAngle
 from weld_io.conversion.detection_messages import DETECTIONS, detections_fields, detections_of
 from weld_ros import joint_messages
@@ -71,7 +71,7 @@ def test_a_view(lap):
 
 
 def test_a_ballot(lap):
-    ballots = [measure_view(voters()[0].add(view), view) for view in lap[0]]
+    ballots = [ballot for view in lap[0] for ballot in ballots_on(view, voters()[:1])]
     assert any(each.size for ballot in ballots for each in ballot.sightings)
     assert any(each.sightings for ballot in ballots for each in ballot.references)
     for ballot in (*ballots, replace(ballots[0], usable=None)):

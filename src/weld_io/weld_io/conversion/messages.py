@@ -197,10 +197,15 @@ def fix_fields(fix: Fix) -> Fields:
 
 
 def quaternion_fields(rotation: np.ndarray) -> Fields:
-    """Of a 3×3 rotation matrix."""
-    turn = cv2.Rodrigues(rotation)[0].ravel()
-    half = np.linalg.norm(turn) / 2
-    return xyz_fields(turn * np.sinc(half / np.pi) / 2) | {"w": float(np.cos(half))}
+    """Of a 3×3 rotation matrix. OpenCV's Rodrigues loses half its digits near 180°, where a camera's mount lies."""
+    skew, trace = rotation - rotation.T, np.trace(rotation)
+    # Four times each product of two of x, y, z and w. The row with the largest square gives all four most exactly.
+    products = np.empty((4, 4))
+    products[:3, :3] = rotation + rotation.T + (1 - trace) * np.eye(3)
+    products[3] = products[:, 3] = skew[2, 1], skew[0, 2], skew[1, 0], 1 + trace
+    row = products[products.diagonal().argmax()]
+    *axis, w = row / np.copysign(np.linalg.norm(row), row[3])
+    return xyz_fields(np.array(axis)) | {"w": float(w)}
 
 
 def pipe_pose(angle: float, radius_m: float, axial_m: float = 0.0) -> np.ndarray:
