@@ -15,7 +15,7 @@ Points = dict[str, tuple[float, float]]
 #: The logits at which it sees a label on a lap, and at which it is confident of it.
 _ON_LAPS: dict[str, Points] = {
     "dense": {
-        "crack": (1.2, 1.8),
+        "crack": (1.2, 1.62),
         "porosity": (1.2, 1.8),
         "spatter": (0.5, 2.5),
         "inclusion": (0, 1.2),
